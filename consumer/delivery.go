@@ -30,7 +30,7 @@ func (p *Pipeline) Publish(ctx context.Context, events []reconcile.Event, reject
 }
 
 func (d *delivery) add(e *reconcile.Event) {
-	d.addFact(&e.Identity, &e.Fact)
+	d.addFact(e)
 	d.accepted[e.Type]++
 	if e.Type == reconcile.TypeAttempt && e.DurationMS.Value > slowCall.Milliseconds() {
 		d.countSlowCall(e.Provider, "payment")

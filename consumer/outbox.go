@@ -43,10 +43,10 @@ func (o *outbox) bundleFor(keyHash uint64) *kgo.Record {
 	return bundle
 }
 
-func (o *outbox) addFact(id *reconcile.Identity, f *reconcile.Fact) {
-	o.key = id.AppendKey(o.key[:0])
+func (o *outbox) addFact(e *reconcile.Event) {
+	o.key = e.AppendKey(o.key[:0])
 	bundle := o.bundleFor(reconcile.HashOfKey(o.key))
-	bundle.Value = reconcile.AppendEvent(bundle.Value, o.key, f)
+	bundle.Value = reconcile.AppendEvent(bundle.Value, o.key, &e.Fact)
 }
 
 // Forward implements judge.Forwarder.

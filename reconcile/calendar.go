@@ -13,6 +13,11 @@ func DateOf(t time.Time) Date {
 	return Date((t.Unix() + int64(offset)) / secondsPerDay)
 }
 
+// Start returns the day's midnight in UTC.
+func (d Date) Start() Time { return Time(d) * secondsPerDay * Time(time.Second) }
+
+func (d Date) String() string { return d.Start().UTC().Format(time.DateOnly) }
+
 // Calendar says which days a provider works.
 type Calendar struct {
 	// Zone is nil where none is configured. Days are then UTC days.

@@ -3,6 +3,8 @@ package reconcile
 import (
 	"encoding/binary"
 	"slices"
+	"strconv"
+	"strings"
 )
 
 // A stored fact is a header of fixed size and a fixed number of texts, so that
@@ -11,7 +13,10 @@ import (
 //	header  0 type, 1 outcome, 2 status, 3 flags, 4 at, 12 amount,
 //	        20 currency, 23 decimals, 24 partition, 28 offset
 //	texts   source, order_id, counterparty, provider_id, batch, line,
-//	        original_reference, utr, note, capture_id, fee, net, order_amount, duration_ms
+//	        original_reference, utr, note, capture_id, fee, net, order_amount, duration_ms,
+//	        and the rare ones
+//	rare    category, net currency, repeat, file, row, import time, alias, rate, method,
+//	        merchant, sender, marks: each ended by 0xfe, or nothing if all are absent
 const headerSize = 36
 
 const (
@@ -19,6 +24,9 @@ const (
 	flagBorrowed
 	flagAsked
 	flagUnusable
+	flagDateOnly
+	// flagHidden marks a fact that is withdrawn, or a copy of the one before. Only SQL reads it.
+	flagHidden
 )
 
 func flag(bit uint8, set bool) uint8 {
@@ -30,7 +38,7 @@ func flag(bit uint8, set bool) uint8 {
 
 func (f *Fact) appendHeader(b []byte) []byte {
 	flags := flag(flagHasAmount, f.Amount.Given) | flag(flagBorrowed, f.Borrowed) |
-		flag(flagAsked, f.Asked) | flag(flagUnusable, f.Unusable)
+		flag(flagAsked, f.Asked) | flag(flagUnusable, f.Unusable) | flag(flagDateOnly, f.DateOnly)
 	b = append(b, byte(f.Type), byte(f.Outcome), byte(f.Status), flags)
 	b = binary.LittleEndian.AppendUint64(b, uint64(f.At))
 	b = binary.LittleEndian.AppendUint64(b, uint64(f.Amount.Value))
@@ -44,6 +52,7 @@ func (f *Fact) readHeader(r *reader) {
 	copy(h[:], r.take(headerSize))
 	f.Type, f.Outcome, f.Status = Type(h[0]), Outcome(h[1]), Status(h[2])
 	f.Borrowed, f.Asked, f.Unusable = h[3]&flagBorrowed != 0, h[3]&flagAsked != 0, h[3]&flagUnusable != 0
+	f.DateOnly = h[3]&flagDateOnly != 0
 	f.At = Time(binary.LittleEndian.Uint64(h[4:]))
 	f.Amount = Optional{int64(binary.LittleEndian.Uint64(h[12:])), h[3]&flagHasAmount != 0}
 	f.Currency = Currency{[3]byte(h[20:23]), h[23]}
@@ -58,7 +67,61 @@ func (f *Fact) appendTexts(b []byte) []byte {
 	for _, number := range [...]Optional{f.Fee, f.Net, f.OrderAmount, f.DurationMS} {
 		b = appendOptional(b, number)
 	}
+	return append(f.appendRare(b), separator...)
+}
+
+// rareSeparator, like separator, cannot occur in UTF-8.
+const rareSeparator = "\xfe"
+
+func (f *Fact) appendRare(b []byte) []byte {
+	start := len(b)
+	for _, text := range [...]string{
+		f.Category.String(), f.NetCurrency.stored(), digits(int64(f.Repeat)), f.Imported.File, digits(f.Imported.Row), digits(f.Imported.At.Milli()),
+		f.Alias, f.Rate, f.Method, f.Merchant, f.Sender, string(f.Marks),
+	} {
+		b = append(append(b, text...), rareSeparator...)
+	}
+	if len(b)-start == rareTexts {
+		return b[:start]
+	}
 	return b
+}
+
+const rareTexts = 12
+
+func digits(n int64) string {
+	if n == 0 {
+		return ""
+	}
+	return strconv.FormatInt(n, 10)
+}
+
+// stored spells a currency with its decimals, as USD2.
+func (c Currency) stored() string {
+	if !c.Given() {
+		return ""
+	}
+	return c.String() + strconv.Itoa(c.Decimals())
+}
+
+func (f *Fact) readRare(rare string) {
+	if rare == "" {
+		return
+	}
+	next := func() (text string) {
+		text, rare, _ = strings.Cut(rare, rareSeparator)
+		return text
+	}
+	number := func() (n int64) {
+		if text := next(); text != "" {
+			n, _ = strconv.ParseInt(text, 10, 64)
+		}
+		return n
+	}
+	f.Category, _ = Categories.Parse(next())
+	f.NetCurrency, _ = ParseCurrency(strings.TrimRight(next(), "01234"))
+	f.Repeat, f.Imported = uint32(number()), Imported{next(), number(), FromMilli(number())}
+	f.Alias, f.Rate, f.Method, f.Merchant, f.Sender, f.Marks = next(), next(), next(), next(), next(), Marks(next())
 }
 
 func (f *Fact) readTexts(r *reader) {
@@ -66,6 +129,7 @@ func (f *Fact) readTexts(r *reader) {
 	f.ProviderID, f.Batch, f.Line, f.OriginalReference = r.text(), r.text(), r.text(), r.text()
 	f.UTR, f.Note, f.CaptureID = r.text(), r.text(), r.text()
 	f.Fee, f.Net, f.OrderAmount, f.DurationMS = r.optional(), r.optional(), r.optional(), r.optional()
+	f.readRare(r.text())
 }
 
 func (l *Link) append(b []byte) []byte {
@@ -101,6 +165,7 @@ func (c *Case) read(r *reader) {
 	c.Reset()
 	count := int(r.byte()) | int(r.byte())<<8
 	c.facts = slices.Grow(c.facts, count)[:count]
+	clear(c.facts)
 	for i := range c.facts {
 		c.facts[i].readHeader(r)
 	}

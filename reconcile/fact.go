@@ -14,7 +14,8 @@ type Event struct {
 }
 
 // Fact is one thing that is known about a case. Two facts that agree on
-// everything but Origin are the same fact. Texts must be valid UTF-8.
+// everything but Origin, and the row and time of their import, are the same fact.
+// Texts must be valid UTF-8.
 type Fact struct {
 	Type    Type
 	Outcome Outcome
@@ -25,11 +26,19 @@ type Fact struct {
 	Asked bool
 	// Unusable means that a check was answered with nothing to go by.
 	Unusable bool
+	// DateOnly means that only a day was given. At is then its midnight in UTC.
+	DateOnly bool
+	Category Category
 	Currency Currency
-	At       Time
+	// NetCurrency is given where a line was paid in another currency, and Rate if it says at what rate.
+	NetCurrency Currency
+	// Repeat counts the identical rows before this one in its file.
+	Repeat uint32
+	At     Time
 
-	Amount, Fee, Net, OrderAmount Optional // minor units of Currency
-	DurationMS                    Optional
+	Amount, OrderAmount Optional // minor units of Currency
+	Fee, Net            Optional // minor units of PaidIn
+	DurationMS          Optional
 
 	OrderID, Counterparty   string
 	ProviderID, Batch, Line string
@@ -40,9 +49,30 @@ type Fact struct {
 	UTR string
 	// Note says what a notice was, or how a check went.
 	Note string
+	// Alias is another id of a status's transaction, which reports may use.
+	Alias        string
+	Rate, Method string
+	// Merchant tells apart batches of one account that have the same name.
+	Merchant string
+	// Sender is the provider that a bank entry comes from, if any.
+	Sender string
+	Marks  Marks
 
-	Origin Origin
+	Imported Imported
+	Origin   Origin
 }
+
+// Imported says in which file a fact came. The same fact from two files is kept
+// twice and counts once, so that it outlasts the withdrawal of either.
+type Imported struct {
+	File string
+	Row  int64
+	// At is when the file was last imported, in whole milliseconds.
+	At Time
+}
+
+// PaidIn returns the currency of a line's fee and net.
+func (f *Fact) PaidIn() Currency { return cmp.Or(f.NetCurrency, f.Currency) }
 
 // Optional is a number that an event may leave out.
 type Optional struct {
@@ -77,6 +107,11 @@ func OriginByContent(source string, record []byte) Origin {
 // Attempts at two times are two calls, whoever dated them.
 func (t Type) CanBorrow() bool { return t == TypeStatus || t == TypeSettlement || t == TypeNotice }
 
+// CanBeDateOnly reports whether facts of this type may give a day and no time.
+func (t Type) CanBeDateOnly() bool {
+	return t == TypeSettlement || t == TypeBank || t == TypeBatch || t == TypeStatement
+}
+
 // Rejected is a record or line that is not an event. Its texts have card numbers masked.
 type Rejected struct {
 	Origin
@@ -99,13 +134,21 @@ func (o Outcome) tieRank() Outcome {
 
 // compareFacts orders facts by type and time, and attempts as our books read them.
 func compareFacts(a, b *Fact) int {
+	if order := compareEvents(a, b); order != 0 {
+		return order
+	}
+	return strings.Compare(a.Imported.File, b.Imported.File)
+}
+
+// compareEvents is compareFacts, but for the file that each came in.
+func compareEvents(a, b *Fact) int {
 	if a.Type != b.Type {
 		return cmp.Compare(a.Type, b.Type)
 	}
 	if a.At != b.At {
 		return cmp.Compare(a.At, b.At)
 	}
-	return cmp.Or(compareContent(a, b), compareBools(a.Borrowed, b.Borrowed))
+	return cmp.Or(compareContent(a, b), compareBools(a.Borrowed, b.Borrowed), compareBools(a.DateOnly, b.DateOnly))
 }
 
 // compareContent compares what two facts of one type say, their time aside.
@@ -131,6 +174,15 @@ func compareContent(a, b *Fact) int {
 		strings.Compare(a.Note, b.Note),
 		compareBools(a.Asked, b.Asked),
 		compareBools(a.Unusable, b.Unusable),
+		cmp.Compare(a.Category, b.Category),
+		a.NetCurrency.compare(b.NetCurrency),
+		strings.Compare(a.Alias, b.Alias),
+		strings.Compare(a.Rate, b.Rate),
+		strings.Compare(a.Method, b.Method),
+		strings.Compare(a.Merchant, b.Merchant),
+		strings.Compare(a.Sender, b.Sender),
+		strings.Compare(string(a.Marks), string(b.Marks)),
+		cmp.Compare(a.Repeat, b.Repeat),
 	)
 }
 

@@ -1,6 +1,7 @@
 package reconcile
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/zeebo/xxh3"
@@ -20,7 +21,15 @@ type Subject uint8
 const (
 	SubjectPayment Subject = 'p'
 	SubjectOrder   Subject = 'o'
-	SubjectBank    Subject = 'b'
+	// SubjectTransaction is one of the provider's ids. It passes lines with no reference on to their payment.
+	SubjectTransaction Subject = 'i'
+	// SubjectLine is a line that belongs only to its batch.
+	SubjectLine Subject = 'l'
+	// SubjectBatch is a batch's payout, and SubjectBank an entry or the start of a statement.
+	SubjectBatch Subject = 't'
+	SubjectBank  Subject = 'b'
+	// SubjectFile is a file that has been withdrawn.
+	SubjectFile Subject = 'f'
 )
 
 // Identity is a Key taken apart. Its texts must be valid UTF-8.
@@ -29,10 +38,10 @@ type Identity struct {
 	Operation Operation
 	Provider  string
 	Account   string
-	// Reference is a payment's reference, or an order's id.
+	// Reference is a payment's reference, or the id of an order, transaction, batch or file.
 	Reference string
 	// Qualifier tells apart cases that share the rest: it is the counterparty
-	// of a payout order, and the time and amount of a bank entry.
+	// of a payout order, and what identifies a lone line or a bank entry.
 	Qualifier string
 }
 
@@ -49,6 +58,33 @@ func (id Identity) AppendKey(b []byte) []byte {
 	b = appendText(b, id.Account)
 	b = appendText(b, id.Reference)
 	return append(b, id.Qualifier...)
+}
+
+// AppendKey appends the key of the case that the event belongs to.
+func (e *Event) AppendKey(b []byte) []byte {
+	id := e.Identity
+	switch {
+	case e.Type == TypeBank, e.Type == TypeStatement:
+		// Which provider sent it is left out: another policy may see that differently.
+		id = Identity{Subject: SubjectBank, Account: e.Account, Qualifier: e.fingerprint(e.Line + string(e.Marks[:min(len(e.Marks), markSize)]))}
+	case e.Type == TypeBatch:
+		id = Identity{Subject: SubjectBatch, Provider: e.Provider, Account: e.Account, Reference: e.Batch, Qualifier: e.Merchant}
+	case e.Type == TypeWithdrawal:
+		id = Identity{Subject: SubjectFile, Reference: e.Imported.File}
+	case e.Reference != "":
+	case e.ProviderID != "":
+		id.Subject, id.Reference = SubjectTransaction, e.ProviderID
+	case e.Batch != "" && e.Line != "":
+		id.Subject, id.Reference, id.Qualifier = SubjectLine, e.Batch, fmt.Sprint(e.Repeat, " ", e.Line)
+	default:
+		id.Subject, id.Reference, id.Qualifier = SubjectLine, e.Batch, e.fingerprint(e.Note)
+	}
+	return id.AppendKey(b)
+}
+
+func (f *Fact) fingerprint(text string) string {
+	hash := xxh3.Hash128(fmt.Append(nil, int64(f.At), f.Amount, f.Currency, f.Repeat, text))
+	return fmt.Sprintf("%x", hash.Bytes())
 }
 
 // Subject returns what the case is about.

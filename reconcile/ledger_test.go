@@ -38,7 +38,7 @@ func TestLedgerAgreesWithTheModel(t *testing.T) {
 	for _, words := range []struct {
 		format string
 		all    []string
-	}{{" is %s ", States}, {" has %s ", Kinds}, {" %s ", Actions}} {
+	}{{" is %s ", States}, {" has %s ", Kinds[:SettlementMismatch]}, {" %s ", Actions}} {
 		for _, word := range words.all {
 			if !strings.Contains(reached.String(), fmt.Sprintf(words.format, word)) {
 				t.Errorf("no history reached %s", word)

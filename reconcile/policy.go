@@ -29,17 +29,22 @@ type Terms struct {
 	// Profile names the provider whose habits this one has, if Tieout knows them.
 	Profile string
 	// Account is given to events that name none.
-	Account           string
+	Account string
+	// Accounts are the others that the policy names.
+	Accounts          []string
 	Grace, PendingFor time.Duration
 	ConfirmWithin     Setting[time.Duration]
 	BookWithin        Setting[time.Duration]
 	SettlesIn         Setting[int] // business days
+	DepositWithin     Setting[int] // business days
 	Since             Setting[Time]
 	// RetrySameReference means that repeating a call to the provider is safe.
 	RetrySameReference bool
 	CustomerPaysFirst  bool
 	Calendar           Calendar
 	Tolerance          map[Currency]int64
+	// BankText holds the words by which the provider's transfers are known on a statement.
+	BankText []string
 	// Lookups holds, by account, how the provider is asked about payments.
 	Lookups map[string]Lookup
 }
@@ -81,6 +86,7 @@ func DefaultTerms() Terms {
 		ConfirmWithin: Setting[time.Duration]{Value: time.Hour},
 		BookWithin:    Setting[time.Duration]{Value: 15 * time.Minute},
 		SettlesIn:     Setting[int]{Value: 3},
+		DepositWithin: Setting[int]{Value: 3},
 		Calendar:      Calendar{Weekend: [7]bool{time.Saturday: true, time.Sunday: true}},
 	}
 }

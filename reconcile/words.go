@@ -14,6 +14,12 @@ const (
 	TypeBank
 	// TypeNotice is something that a provider said, which is kept and is never evidence.
 	TypeNotice
+	// TypeBatch is the payout of a batch of settlement lines.
+	TypeBatch
+	// TypeStatement says from when a bank account's entries are known.
+	TypeStatement
+	// TypeWithdrawal takes back what a file has brought until then.
+	TypeWithdrawal
 	// TypeCheck records a status check that was answered, and TypeFailedCheck one that was not.
 	TypeCheck
 	TypeFailedCheck
@@ -28,6 +34,27 @@ const (
 	Payout
 	Refund
 )
+
+// Category is what a settlement line is for. Zero is the same as CategorySale, and is what is stored.
+type Category uint8
+
+// The categories.
+const (
+	// CategorySale is the payment, payout or refund itself.
+	CategorySale Category = iota + 1
+	// CategoryReversal gives back all or part of a sale.
+	CategoryReversal
+	CategoryChargeback
+	CategoryChargebackReversal
+	CategoryFee
+	CategoryReserve
+	CategoryCorrection
+	// CategoryTransfer is a balance that moves from one batch to another.
+	CategoryTransfer
+)
+
+// HasDirection reports whether the category says which way the money went. Otherwise only the net does.
+func (c Category) HasDirection() bool { return c <= CategoryFee }
 
 // Outcome is how one of our calls to a provider ended.
 type Outcome uint8
@@ -94,6 +121,12 @@ const (
 	UnexpectedSettlement
 	DuplicateSettlement
 	SettlementMismatch
+	FeeMismatch
+	OverRefund
+	Chargeback
+	MissingDeposit
+	DepositMismatch
+	UnknownDeposit
 )
 
 // Action is what a person should do about a finding.
@@ -118,7 +151,8 @@ type Words[T ~uint8] []string
 
 // The spellings that users read and write.
 var (
-	EventTypes = Words[Type]{"attempt", "status", "settlement", "bank", "notice"}
+	EventTypes = Words[Type]{"attempt", "status", "settlement", "bank", "notice", "batch", "statement", "withdrawal"}
+	Categories = Words[Category]{"sale", "reversal", "chargeback", "chargeback_reversal", "fee", "reserve", "correction", "transfer"}
 	Operations = Words[Operation]{"payment", "payout", "refund"}
 	Outcomes   = Words[Outcome]{
 		"sent", "timeout", "duplicate_rejected", "pending", "not_processed",
@@ -132,7 +166,8 @@ var (
 		"duplicate_charge", "duplicate_order", "reference_reused", "orphaned_timeout", "unreported_payment",
 		"stuck_pending", "unbooked_result", "unconfirmed_success", "unknown_reference", "status_mismatch",
 		"currency_mismatch", "amount_mismatch", "missing_settlement", "unexpected_settlement",
-		"duplicate_settlement", "settlement_mismatch",
+		"duplicate_settlement", "settlement_mismatch", "fee_mismatch", "over_refund", "chargeback",
+		"missing_deposit", "deposit_mismatch", "unknown_deposit",
 	}
 	Actions = Words[Action]{
 		"refund", "recover", "book_payment", "reverse_booking", "mark_failed",
@@ -159,6 +194,7 @@ func (w Words[T]) spell(value T) string {
 
 func (t Type) String() string      { return EventTypes.spell(t) }
 func (o Operation) String() string { return Operations.spell(o) }
+func (c Category) String() string  { return Categories.spell(c) }
 func (o Outcome) String() string   { return Outcomes.spell(o) }
 func (s Status) String() string    { return Statuses.spell(s) }
 func (s State) String() string     { return States.spell(s) }

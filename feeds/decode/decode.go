@@ -4,7 +4,7 @@ package decode
 import (
 	"cmp"
 	"fmt"
-	"strconv"
+	"slices"
 	"strings"
 	"time"
 
@@ -61,14 +61,14 @@ func (d *Decoder) event(logged time.Time, e *reconcile.Event) error {
 	v.err, *e = nil, reconcile.Event{}
 	e.Type = v.eventType()
 	terms := d.identify(e)
-	e.At, e.Borrowed = v.time(terms.Calendar.Zone, logged)
-	e.Borrowed = e.Borrowed && e.Type.CanBorrow()
-	v.readDetails(e, terms)
+	v.readTime(e, terms.Calendar.Zone, logged)
+	v.readDetails(e, d.Policy, terms)
+	v.readImported(e)
+	if d.fromProvider && (e.Type == reconcile.TypeAttempt || !concernsProvider(e.Type)) {
+		v.rejectValue(FieldType, e.Type.String(), "cannot come from a provider")
+	}
 	if d.fromProvider && e.Provider != d.Defaults.Provider {
 		v.rejectValue(FieldProvider, e.Provider, "is not the provider that sent it")
-	}
-	if d.fromProvider && (e.Type == reconcile.TypeAttempt || e.Type == reconcile.TypeBank) {
-		v.rejectValue(FieldType, e.Type.String(), "cannot come from a provider")
 	}
 	if terms.Profile == "unipay" {
 		v.checkRRN(e)
@@ -76,19 +76,31 @@ func (d *Decoder) event(logged time.Time, e *reconcile.Event) error {
 	return v.err
 }
 
+func concernsProvider(t reconcile.Type) bool {
+	return t != reconcile.TypeBank && t != reconcile.TypeStatement && t != reconcile.TypeWithdrawal
+}
+
 func (d *Decoder) identify(e *reconcile.Event) *reconcile.Terms {
 	v := &d.values
-	e.Subject = reconcile.SubjectPayment
+	if !concernsProvider(e.Type) {
+		e.Account = v.text(FieldAccount)
+		return d.Policy.For(strings.ToLower(v.text(FieldProvider)))
+	}
 	e.Provider = strings.ToLower(cmp.Or(v.text(FieldProvider), d.Defaults.Provider))
-	e.Reference = cmp.Or(v.text(FieldReference), d.Defaults.Reference)
+	v.require(FieldProvider, e.Provider != "")
 	terms := d.Policy.For(e.Provider)
-	e.Account = cmp.Or(v.text(FieldAccount), d.Defaults.Account, terms.Account)
-	if e.Type == reconcile.TypeBank {
-		e.Subject = reconcile.SubjectBank
+	e.Account = cmp.Or(v.text(FieldAccount), d.Defaults.Account)
+	if e.Type == reconcile.TypeSettlement || e.Type == reconcile.TypeBatch {
+		if e.Merchant = v.text(FieldMerchant); e.Account == "" && slices.Contains(terms.Accounts, e.Merchant) {
+			e.Account = e.Merchant
+		}
+	}
+	if e.Account = cmp.Or(e.Account, terms.Account); e.Type == reconcile.TypeBatch {
 		return terms
 	}
-	v.require(FieldProvider, e.Provider != "")
-	v.require(FieldReference, e.Reference != "")
+
+	e.Subject, e.Reference = reconcile.SubjectPayment, cmp.Or(v.text(FieldReference), d.Defaults.Reference)
+	v.require(FieldReference, e.Reference != "" || e.Type == reconcile.TypeSettlement || e.Type == reconcile.TypeNotice && v.text(FieldProviderID) != "")
 	e.Operation = cmp.Or(word(v, FieldOperation, reconcile.Operations), d.Defaults.Operation, reconcile.Payment)
 	if e.Operation == reconcile.Refund {
 		e.OriginalReference = v.text(FieldOriginalReference)
@@ -110,7 +122,7 @@ func (v *values) eventType() reconcile.Type {
 	return reconcile.TypeAttempt
 }
 
-func (v *values) readDetails(e *reconcile.Event, terms *reconcile.Terms) {
+func (v *values) readDetails(e *reconcile.Event, policy *reconcile.Policy, terms *reconcile.Terms) {
 	switch e.Type {
 	case reconcile.TypeAttempt:
 		e.ProviderID = v.text(FieldProviderID)
@@ -121,11 +133,17 @@ func (v *values) readDetails(e *reconcile.Event, terms *reconcile.Terms) {
 	case reconcile.TypeStatus:
 		e.Status = word(v, FieldStatus, reconcile.Statuses)
 		v.require(FieldStatus, e.Status != 0)
+	case reconcile.TypeWithdrawal:
+		return
 	}
 
-	e.Currency = v.currency()
-	e.Amount = v.amount(FieldAmount, e.Currency, e.Type == reconcile.TypeBank)
-	v.require(FieldAmount, e.Amount.Given || e.Type == reconcile.TypeStatus || e.Type == reconcile.TypeNotice)
+	e.Currency = v.currency(FieldCurrency)
+	e.Amount = v.amount(FieldAmount, e.Currency, e.Type == reconcile.TypeBank || e.Type == reconcile.TypeBatch)
+	v.require(FieldAmount, e.Amount.Given || e.Type != reconcile.TypeAttempt && e.Type != reconcile.TypeSettlement && e.Type != reconcile.TypeBank)
+	if e.Type.CanBeDateOnly() {
+		v.require(FieldCurrency, e.Currency.Given())
+		e.Repeat = uint32(v.count(FieldRepeat, 32))
+	}
 
 	switch e.Type {
 	case reconcile.TypeAttempt:
@@ -134,12 +152,15 @@ func (v *values) readDetails(e *reconcile.Event, terms *reconcile.Terms) {
 		e.DurationMS = v.duration()
 	case reconcile.TypeStatus:
 		e.ProviderID, e.CaptureID, e.UTR = v.text(FieldProviderID), v.text(FieldCaptureID), v.text(FieldUTR)
+		e.Alias = v.text(FieldProviderAlias)
 	case reconcile.TypeNotice:
-		e.ProviderID, e.Note = v.text(FieldProviderID), Mask(v.text(FieldNote))
+		e.ProviderID, e.Line, e.Note = v.text(FieldProviderID), v.text(FieldLine), Mask(v.text(FieldNote))
+		e.Category = word(v, FieldCategory, reconcile.Categories)
 	case reconcile.TypeSettlement:
-		e.ProviderID, e.Batch, e.Line = v.text(FieldProviderID), v.text(FieldBatch), v.text(FieldLine)
-		e.Fee, e.Net = v.amount(FieldFee, e.Currency, true), v.amount(FieldNet, e.Currency, true)
+		v.readLine(e)
+	case reconcile.TypeBatch:
+		v.readBatch(e)
 	case reconcile.TypeBank:
-		e.Qualifier = strconv.FormatInt(int64(e.At), 10) + " " + strconv.FormatInt(e.Amount.Value, 10)
+		v.readEntry(e, policy)
 	}
 }

@@ -123,7 +123,7 @@ func TestAnEventWithNoTimeBorrowsItsRecords(t *testing.T) {
 }
 
 func TestABankEntryNeedsNoProviderAndMayBeNegative(t *testing.T) {
-	const entry = `{"type":"bank","amount":"-0.500","currency":"KWD","at":"2026-11-02T10:00:00Z"}`
+	const entry = `{"type":"bank","amount":"-0.500","currency":"KWD","at":"2026-11-02","marks":"Ltcpazzs"}`
 	var e reconcile.Event
 	if err := newDecoder(t).Decode([]byte(entry), time.Time{}, &e); err != nil || string(decode.Encode(nil, &e)) != entry {
 		t.Errorf("got %s and %v", decode.Encode(nil, &e), err)

@@ -37,6 +37,18 @@ const (
 	FieldNote
 	FieldBatch
 	FieldLine
+	FieldProviderAlias
+	FieldCategory
+	FieldNetCurrency
+	FieldRate
+	FieldMethod
+	FieldMerchant
+	FieldDescription
+	FieldMarks
+	FieldRepeat
+	FieldImportFile
+	FieldImportRow
+	FieldImportedAt
 	// Each amount is followed by its twin in minor units.
 	FieldAmount
 	FieldAmountMinor
@@ -57,6 +69,8 @@ var FieldNames = Fields{
 	"type", "provider", "account", "operation", "reference", "original_reference", "at", "currency",
 	"outcome", "http_status", "http_body", "order_id", "counterparty", "duration_ms",
 	"status", "provider_id", "capture_id", "utr", "note", "batch", "line",
+	"provider_alias", "category", "net_currency", "rate", "method", "merchant", "description", "marks", "repeat",
+	"import_file", "import_row", "imported_at",
 	"amount", "amount_minor", "order_amount", "order_amount_minor", "fee", "fee_minor", "net", "net_minor",
 }
 

@@ -8,18 +8,22 @@ import (
 	"github.com/tieout/tieout/reconcile"
 )
 
-// time reads the at field, or borrows logged where there is none.
-func (v *values) time(zone *time.Location, logged time.Time) (at reconcile.Time, borrowed bool) {
+// readTime reads the at field, or borrows logged where there is none.
+func (v *values) readTime(e *reconcile.Event, zone *time.Location, logged time.Time) {
 	text := v.text(FieldAt)
 	if text == "" {
 		v.require(FieldAt, reconcile.Plausible(logged))
-		return reconcile.TimeOf(logged), true
+		e.At, e.Borrowed = reconcile.TimeOf(logged), e.Type.CanBorrow()
+		return
 	}
-	at, err := ParseTime(text, zone)
-	if err != nil {
+	spelled := text
+	if e.DateOnly = len(text) == len(time.DateOnly) && e.Type.CanBeDateOnly(); e.DateOnly {
+		spelled += "T00:00:00Z"
+	}
+	var err error
+	if e.At, err = ParseTime(spelled, zone); err != nil {
 		v.rejectValue(FieldAt, text, err.Error())
 	}
-	return at, false
 }
 
 var (

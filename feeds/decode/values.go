@@ -97,11 +97,11 @@ func word[T ~uint8](v *values, f Field, words reconcile.Words[T]) T {
 	return value
 }
 
-func (v *values) currency() reconcile.Currency {
-	text := v.text(FieldCurrency)
+func (v *values) currency(f Field) reconcile.Currency {
+	text := v.text(f)
 	currency, known := reconcile.ParseCurrency(text)
 	if !known && text != "" {
-		v.rejectValue(FieldCurrency, text, "is not an ISO 4217 currency code")
+		v.rejectValue(f, text, "is not an ISO 4217 currency code")
 	}
 	return currency
 }

@@ -3,6 +3,7 @@ package policyfile
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -114,7 +115,7 @@ func tabHint(content []byte) string {
 }
 
 var termKeys = []string{
-	"account", "grace", "pending_for", "confirm_within", "book_within", "settles_in", "since", "retry",
+	"account", "grace", "pending_for", "confirm_within", "book_within", "settles_in", "deposit_within", "since", "retry",
 	"customer_pays_first", "zone", "cutoff", "weekend", "holidays", "tolerance",
 }
 
@@ -143,7 +144,7 @@ func (a account) requiredMapping(section node, keys map[string]node) *mapping.Ma
 }
 
 func (f *File) readProvider(provider string, n node, use Use) {
-	fields := n.fields(slices.Concat(termKeys, accountKeys, []string{"profile", "accounts", "reference_key"})...)
+	fields := n.fields(slices.Concat(termKeys, accountKeys, []string{"profile", "accounts", "reference_key", "bank_text"})...)
 	p := profiles[provider]
 	read(fields["profile"], &p, func(text string) (profile, error) {
 		if chosen, ok := profiles[strings.ToLower(text)]; ok {
@@ -152,6 +153,9 @@ func (f *File) readProvider(provider string, n node, use Use) {
 		return profile{}, mustBe("one of " + strings.Join(slices.Sorted(maps.Keys(profiles)), ", "))
 	})
 	terms := p.over(*f.Policy.Default)
+	if terms.BankText = []string{cmp.Or(p.name, provider)}; !fields["bank_text"].absent() {
+		terms.BankText = readList(fields["bank_text"], name)
+	}
 	readTerms(fields, terms)
 	f.Policy.Providers[provider] = terms
 
@@ -165,6 +169,7 @@ func (f *File) readProvider(provider string, n node, use Use) {
 	}
 	// Credentials answer for one account only: another's payments would all be "not found".
 	accounts, names := fields["accounts"].entries()
+	terms.Accounts = names
 	for _, name := range names {
 		other := a
 		other.id.Account = name
@@ -182,6 +187,7 @@ func readTerms(fields map[string]node, t *reconcile.Terms) {
 	read(fields["confirm_within"], &t.ConfirmWithin, setting(builtIn.ConfirmWithin, duration))
 	read(fields["book_within"], &t.BookWithin, setting(builtIn.BookWithin, duration))
 	read(fields["settles_in"], &t.SettlesIn, setting(builtIn.SettlesIn, businessDays))
+	read(fields["deposit_within"], &t.DepositWithin, setting(builtIn.DepositWithin, businessDays))
 	read(fields["since"], &t.Since, since(t.Calendar.Zone))
 	read(fields["retry"], &t.RetrySameReference, either("check_first", "same_reference"))
 	read(fields["customer_pays_first"], &t.CustomerPaysFirst, either("false", "true"))

@@ -15,7 +15,7 @@ CREATE VIEW IF NOT EXISTS open_findings AS
 SELECT * FROM findings WHERE status = 'open';
 
 -- Reads the layout that reconcile/codec.go describes: a format byte, a count,
--- a 36-byte header for each fact, then 14 texts for each.
+-- a 36-byte header for each fact, then 15 texts for each.
 CREATE VIEW IF NOT EXISTS fact_rows AS
 WITH
     splitByChar('\xff', substring(key, 3)) AS names,
@@ -27,7 +27,7 @@ SELECT
     names[2] AS account,
     ['payment', 'payout', 'refund'][reinterpretAsUInt8(substring(key, 2, 1))] AS operation,
     names[3] AS reference,
-    ['attempt', 'status', 'settlement', 'bank', 'notice', 'check', 'failed_check'][reinterpretAsUInt8(substring(header, 1, 1))] AS type,
+    ['attempt', 'status', 'settlement', 'bank', 'notice', 'batch', 'statement', 'withdrawal', 'check', 'failed_check'][reinterpretAsUInt8(substring(header, 1, 1))] AS type,
     fromUnixTimestamp64Nano(reinterpretAsInt64(substring(header, 5, 8)), 'UTC') AS at,
     ['sent', 'timeout', 'duplicate_rejected', 'pending', 'not_processed', 'reference_conflict', 'failed',
         'succeeded', 'already_recorded', 'reversed'][reinterpretAsUInt8(substring(header, 2, 1))] AS outcome,
@@ -55,9 +55,9 @@ SELECT
 FROM case_rows FINAL
 ARRAY JOIN
     arrayMap(n -> substring(record, 4 + 36 * n, 36), range(fact_count)) AS header,
-    arraySplit((text, n) -> n % 14 = 0,
-        arrayResize(splitByChar('\xff', substring(record, 4 + 36 * fact_count)), 14 * fact_count),
-        range(14 * fact_count)) AS texts;
+    arraySplit((text, n) -> n % 15 = 0,
+        arrayResize(splitByChar('\xff', substring(record, 4 + 36 * fact_count)), 15 * fact_count),
+        range(15 * fact_count)) AS texts;
 
 CREATE VIEW IF NOT EXISTS events AS
 SELECT * EXCEPT (unusable) FROM fact_rows WHERE type NOT IN ('check', 'failed_check');
