@@ -47,7 +47,7 @@ func check(in *invocation) error {
 	}
 
 	var outcome error
-	ledger := reconcile.NewLedger(reader.Records.Decoder.Policy)
+	ledger := reconcile.NewLedger(reader.Policy)
 	reader.Event = func(e *reconcile.Event) error { ledger.Add(e); return nil }
 	reader.Rejected = func(r reconcile.Rejected) { outcome = errNotClean; shown.rejected(r) }
 	if err := in.readFiles(reader, paths); err != nil {
@@ -65,7 +65,7 @@ func check(in *invocation) error {
 				printable(key.Identity().Reference), reconcile.MaxFacts)
 		}
 	}
-	shown.end(inactiveChecks(ledger.Coverage(), reader.Records.Decoder.Policy))
+	shown.end(inactiveChecks(ledger.Coverage(), reader.Policy))
 	return cmp.Or(out.Flush(), outcome)
 }
 

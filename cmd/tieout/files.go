@@ -10,9 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/tieout/tieout/consumer"
-	"github.com/tieout/tieout/feeds/decode"
 	"github.com/tieout/tieout/feeds/files"
-	"github.com/tieout/tieout/feeds/mapping"
 	"github.com/tieout/tieout/internal/policyfile"
 	"github.com/tieout/tieout/reconcile"
 )
@@ -38,8 +36,8 @@ func (f fileFlags) reader() (*files.Reader, error) {
 	if err == nil && *f.mapping != "" {
 		dialect, err = policy.Dialect(*f.mapping)
 	}
-	defaults := reconcile.Identity{Provider: cmp.Or(strings.TrimSpace(*f.provider), dialect.Provider)}
-	return &files.Reader{Records: mapping.Reader{Decoder: decode.Decoder{Policy: policy.Policy, Defaults: defaults}, Mapping: dialect.Mapping}}, err
+	options := files.Options{Mapping: dialect.Mapping, Provider: cmp.Or(strings.TrimSpace(*f.provider), dialect.Provider)}
+	return &files.Reader{Policy: policy.Policy, ReferenceKeys: policy.ReferenceKeys, Options: options}, err
 }
 
 // readFiles reads the files in turn, once it is sure that all are there.
@@ -52,13 +50,13 @@ func (in *invocation) readFiles(reader *files.Reader, paths []string) error {
 		}
 	}
 	for _, path := range paths {
-		if err := readFile(reader, path); errors.Is(err, files.ErrEmpty) {
+		if _, err := readFile(reader, path); errors.Is(err, files.ErrEmpty) {
 			fmt.Fprintf(in.stderr, "%s: %v\n", printable(path), err)
 		} else if err != nil {
 			return err
 		}
 	}
-	if unfilled := reader.Records.Unfilled(); len(unfilled) > 0 {
+	if unfilled := reader.Unfilled(); len(unfilled) > 0 {
 		fmt.Fprintf(in.stderr, "No record had a value for %s. A constant is written {value: ...}.\n", strings.Join(unfilled, ", "))
 	}
 	if reader.Filtered > 0 {
@@ -67,16 +65,28 @@ func (in *invocation) readFiles(reader *files.Reader, paths []string) error {
 	return nil
 }
 
-func readFile(reader *files.Reader, path string) error {
-	if path == "-" {
-		return reader.Read(path, os.Stdin)
-	}
-	file, err := os.Open(path)
+func readFile(reader *files.Reader, path string) (reconcile.Import, error) {
+	file, size, err := openFile(path)
 	if err != nil {
-		return err
+		return reconcile.Import{}, err
 	}
 	defer file.Close() //nolint:errcheck // it was only read
-	return reader.Read(path, file)
+	return reader.Read(path, file, size)
+}
+
+// openFile opens a path for reading at any offset. Standard input and pipes are copied to a temporary file.
+func openFile(path string) (file *os.File, size int64, err error) {
+	if path == "-" {
+		return files.Spool(os.Stdin)
+	}
+	if file, err = os.Open(path); err != nil {
+		return nil, 0, err
+	}
+	if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
+		return file, info.Size(), nil
+	}
+	defer file.Close() //nolint:errcheck // it was only read
+	return files.Spool(file)
 }
 
 func printRejected(w io.Writer, r reconcile.Rejected) {

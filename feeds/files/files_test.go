@@ -8,9 +8,7 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
-	"github.com/tieout/tieout/feeds/decode"
 	"github.com/tieout/tieout/feeds/files"
-	"github.com/tieout/tieout/feeds/mapping"
 	"github.com/tieout/tieout/reconcile"
 )
 
@@ -39,11 +37,11 @@ func TestJSONAsPeopleSaveThem(t *testing.T) {
 		var got []string
 		terms := reconcile.DefaultTerms()
 		reader := files.Reader{
-			Records:  mapping.Reader{Decoder: decode.Decoder{Policy: &reconcile.Policy{Default: &terms}}},
+			Policy:   &reconcile.Policy{Default: &terms},
 			Event:    func(e *reconcile.Event) error { got = append(got, strings.Clone(e.Reference)); return nil },
 			Rejected: func(r reconcile.Rejected) { got = append(got, fmt.Sprintf("%s:%d %s", r.Source, r.Offset, r.Reason)) },
 		}
-		if err := reader.Read("f", strings.NewReader(c.file)); errors.Is(err, files.ErrEmpty) != (c.want == "[]") || fmt.Sprint(got) != c.want {
+		if _, err := reader.Read("f", strings.NewReader(c.file), int64(len(c.file))); errors.Is(err, files.ErrEmpty) != (c.want == "[]") || fmt.Sprint(got) != c.want {
 			t.Errorf("%s: got %v and %v, want %s", name, got, err, c.want)
 		}
 	}

@@ -30,6 +30,8 @@ type File struct {
 	Accounts []status.Account
 	Webhooks []webhook.Endpoint
 	Feeds    []poll.Feed
+	// ReferenceKeys holds each provider's reference_key.
+	ReferenceKeys map[string]string
 
 	mappings mappings
 	// webhookMappings is by provider. Built-in ones are compiled only if they are used.
@@ -80,6 +82,7 @@ func Parse(name string, content []byte, use Use) (File, error) {
 	file := File{
 		Policy: &reconcile.Policy{Default: &defaults, Providers: map[string]*reconcile.Terms{}},
 		Topics: map[string]consumer.Dialect{}, webhookMappings: map[string]func() *mapping.Mapping{},
+		ReferenceKeys: map[string]string{},
 	}
 	own, ownNames := top["mappings"].entries()
 	file.mappings = mappings{own, defaultReferenceKey}
@@ -161,6 +164,7 @@ func (f *File) readProvider(provider string, n node, use Use) {
 
 	a := account{f, reconcile.AccountID{Provider: provider, Account: terms.Account}, p, f.mappings, use}
 	read(fields["reference_key"], &a.mappings.referenceKey, referenceKey)
+	f.ReferenceKeys[provider] = a.mappings.referenceKey
 	if p.name != "stripe" && !fields["reference_key"].absent() {
 		fields["reference_key"].fail("is only for the stripe profile")
 	}
