@@ -73,7 +73,7 @@ func (p *Puller) Run(ctx context.Context, source Source) {
 		puller: p, source: &source, remote: newRemote(&source), log: p.Log.With("source", source.Name),
 		files: p.files.WithLabelValues(source.Name), errors: p.errors.WithLabelValues(source.Name),
 		caughtUp: sync.OnceFunc(func() { p.CaughtUp(&source) }),
-		pulled:   map[string]string{}, unsaved: map[string]string{}, failing: map[task]bool{},
+		pulled:   map[string]string{}, unsaved: map[string]string{}, failing: map[task]string{},
 	}
 	// Another replica may take the source over, and a time left standing here would look like an outage.
 	defer p.listed.DeleteLabelValues(source.Name)

@@ -24,11 +24,12 @@ type run struct {
 
 	// pulled has versions by name, and unsaved those of them that the store does not have yet.
 	pulled, unsaved map[string]string
-	failing         map[task]bool
-	listedBefore    bool
+	// failing has each failing task's last error.
+	failing      map[task]string
+	listedBefore bool
 }
 
-// task is something that can keep failing, and should be logged only when it starts to.
+// task is something that can keep failing, and should be logged only when its error is new.
 type task struct{ doing, file string }
 
 var (
@@ -47,11 +48,11 @@ func (r *run) report(ctx context.Context, t task, err error) {
 	switch {
 	case ctx.Err() != nil:
 	case err != nil:
-		if r.errors.Inc(); !r.failing[t] {
+		if r.errors.Inc(); r.failing[t] != err.Error() {
 			log.Warn("a source is failing", "error", err)
 		}
-		r.failing[t] = true
-	case r.failing[t]:
+		r.failing[t] = err.Error()
+	case r.failing[t] != "":
 		delete(r.failing, t)
 		log.Info("a source works again")
 	}
@@ -127,7 +128,7 @@ func (r *run) waiting(ctx context.Context) map[string]File {
 		r.log.Info("listed a source", "files", all, "matching", wanted, "new", len(waiting))
 		r.listedBefore = true
 	}
-	maps.DeleteFunc(r.failing, func(t task, _ bool) bool {
+	maps.DeleteFunc(r.failing, func(t task, _ string) bool {
 		_, stillThere := waiting[t.file]
 		return t.file != "" && !stillThere
 	})

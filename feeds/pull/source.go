@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/tieout/tieout/feeds/files"
 )
 
 // Source is a place where files arrive. Exactly one of S3 and SFTP is set.
@@ -13,7 +15,8 @@ type Source struct {
 	S3   *S3
 	SFTP *SFTP
 	// Match is a glob. With a slash it is for a file's whole name, and otherwise for its last part.
-	Match string
+	Match   string
+	Options files.Options
 	// Every is the pause between passes, and Timeout bounds each request.
 	Every, Timeout time.Duration
 }
