@@ -17,6 +17,7 @@ import (
 	"github.com/tieout/tieout/consumer"
 	"github.com/tieout/tieout/feeds/mapping"
 	"github.com/tieout/tieout/feeds/poll"
+	"github.com/tieout/tieout/feeds/pull"
 	"github.com/tieout/tieout/feeds/status"
 	"github.com/tieout/tieout/feeds/webhook"
 	"github.com/tieout/tieout/reconcile"
@@ -30,6 +31,8 @@ type File struct {
 	Accounts []status.Account
 	Webhooks []webhook.Endpoint
 	Feeds    []poll.Feed
+	// Sources are in order of name. Under ForFiles they have no S3 or SFTP, and cannot be run.
+	Sources []pull.Source
 	// ReferenceKeys holds each provider's reference_key.
 	ReferenceKeys map[string]string
 
@@ -44,7 +47,7 @@ type Use bool
 const (
 	// ForService reads everything.
 	ForService Use = true
-	// ForFiles passes over status clients, feeds and webhooks' secrets: no provider is called, so no secret is needed.
+	// ForFiles passes over status clients, feeds, sources' servers and webhooks' secrets: no provider is called, so no secret is needed.
 	ForFiles Use = false
 )
 
@@ -75,7 +78,7 @@ func Parse(name string, content []byte, use Use) (File, error) {
 		root.yaml = parsed.Content[0]
 	}
 
-	top := root.fields("defaults", "providers", "mappings", "topics")
+	top := root.fields("defaults", "providers", "mappings", "topics", "sources")
 	defaults := reconcile.DefaultTerms()
 	readTerms(top["defaults"].fields(termKeys...), &defaults)
 
@@ -107,6 +110,7 @@ func Parse(name string, content []byte, use Use) (File, error) {
 		listed[provider] = true
 		file.readProvider(provider, providers[written], use)
 	}
+	file.readSources(top["sources"], use)
 	return file, root.err
 }
 
