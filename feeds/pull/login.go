@@ -2,11 +2,11 @@ package pull
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/crypto/ssh"
@@ -17,7 +17,10 @@ import (
 func (f *sftpFolder) logIn(ctx context.Context) (net.Conn, *ssh.Client, error) {
 	var offered []string
 	for types := f.hostKeyTypes(); len(types) > 0; {
-		var stranger ssh.PublicKey
+		var (
+			stranger ssh.PublicKey
+			trusted  atomic.Bool // the callback runs again whenever session keys are renewed
+		)
 		conn, client, err := dialSSH(ctx, f.Address, f.timeout, &ssh.ClientConfig{
 			User: f.User, Auth: f.authMethods(), HostKeyAlgorithms: algorithmsFor(types),
 			HostKeyCallback: func(_ string, _ net.Addr, key ssh.PublicKey) error {
@@ -25,12 +28,14 @@ func (f *sftpFolder) logIn(ctx context.Context) (net.Conn, *ssh.Client, error) {
 					stranger = key
 					return errUntrusted
 				}
+				trusted.Store(true)
 				return nil
 			},
 		})
-		if _, noOtherKey := errors.AsType[*ssh.AlgorithmNegotiationError](err); stranger == nil && (!noOtherKey || offered == nil) {
+		if trusted.Load() || stranger == nil && offered == nil {
 			return conn, client, err
 		}
+		// The server has no other key, or has tired of being asked.
 		if stranger == nil || !slices.Contains(types, stranger.Type()) {
 			break
 		}
