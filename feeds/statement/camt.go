@@ -25,7 +25,7 @@ func ReadCamt(r io.Reader, v Visitor) error {
 	case c.xml.depth > 0 || !errors.Is(err, io.EOF):
 		return err
 	case c.tally.Line == 0:
-		return errors.New("the file has no camt.053 statement (BkToCstmrStmt/Stmt)")
+		return errors.New("the file has no camt.053 statement of version 02 or later (BkToCstmrStmt/Stmt)")
 	}
 	return nil
 }
@@ -39,9 +39,9 @@ func (c *camtReader) readEnvelope(name string) error {
 	switch name {
 	case "BkToCstmrStmt":
 		return c.xml.children(c.readMessage)
-	case "BkToCstmrAcctRpt":
+	case "BkToCstmrAcctRpt", "BkToCstmrAcctRptV01":
 		return notAStatement(c.xml.line, "a camt.052 intraday report", "camt.053")
-	case "BkToCstmrDbtCdtNtfctn":
+	case "BkToCstmrDbtCdtNtfctn", "BkToCstmrDbtCdtNtfctnV01":
 		return notAStatement(c.xml.line, "a camt.054 debit and credit notification", "camt.053")
 	}
 	return c.xml.children(c.readEnvelope)

@@ -37,33 +37,34 @@ func (all *camtBalances) add(b *camtBalance, accountCurrency string) {
 	case "OPBD", "PRCD", "ITBD", "CLBD":
 		money, err := b.amount.money(accountCurrency)
 		interim := b.code == "ITBD" || b.subtype == "INTM"
-		*all = append(*all, codedBalance{balance{money, strings.Clone(camtDate(b.date)), interim, err}, b.code})
+		*all = append(*all, codedBalance{balance{money, camtDate(b.date), interim, err}, strings.Clone(b.code)})
 	}
 }
 
 // ends picks the two balances that this page's entries lie between.
 func (all camtBalances) ends(accountCurrency string) (opening, closing balance) {
-	if own := all.where(func(b codedBalance) bool { return b.err != nil || b.Currency.String() == accountCurrency }); len(own) > 0 {
-		all = own
+	coded := func(code string) camtBalances {
+		return all.where(func(b codedBalance) bool { return b.code == code }).
+			preferring(func(b codedBalance) bool { return b.Currency.String() == accountCurrency }).
+			preferring(func(b codedBalance) bool { return b.interim })
 	}
-	interim := all.coded("ITBD")
-	if openings := slices.Concat(all.coded("OPBD"), all.coded("PRCD")); len(openings) > 0 {
+	interim := coded("ITBD")
+	if openings := slices.Concat(coded("OPBD"), coded("PRCD")); len(openings) > 0 {
 		opening = openings[0].balance
 	} else if len(interim) > 0 {
 		opening, interim = interim[0].balance, interim[1:]
 	}
-	if closings := slices.Concat(interim, all.coded("CLBD")); len(closings) > 0 {
+	if closings := slices.Concat(interim, coded("CLBD")); len(closings) > 0 {
 		closing = closings[len(closings)-1].balance
 	}
 	return opening, closing
 }
 
-// coded prefers a page's own balances to those of the whole statement.
-func (all camtBalances) coded(code string) camtBalances {
-	if ofPage := all.where(func(b codedBalance) bool { return b.code == code && b.interim }); len(ofPage) > 0 {
-		return ofPage
+func (all camtBalances) preferring(better func(codedBalance) bool) camtBalances {
+	if some := all.where(better); len(some) > 0 {
+		return some
 	}
-	return all.where(func(b codedBalance) bool { return b.code == code })
+	return all
 }
 
 func (all camtBalances) where(keep func(codedBalance) bool) camtBalances {

@@ -55,8 +55,9 @@ func camtDate(text string) string {
 	if match == nil {
 		return ""
 	}
-	if _, err := time.Parse(time.DateOnly, match[1]); err != nil {
+	date, err := time.Parse(time.DateOnly, match[1])
+	if err != nil {
 		return ""
 	}
-	return match[1]
+	return date.Format(time.DateOnly)
 }

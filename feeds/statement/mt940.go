@@ -134,8 +134,10 @@ func (m *mt940Reader) readHeader(l line) error {
 	case "25", "25P":
 		m.tally.Account = value
 	case "28", "28C":
-		number, _, _ := strings.Cut(value, "/")
-		m.tally.Number = sequenceNumber(number)
+		// ABN AMRO writes the day of the year and a run, so 17601 follows 17501.
+		if number, _, _ := strings.Cut(value, "/"); !strings.HasPrefix(m.tally.ID, "ABN AMRO") {
+			m.tally.Number = sequenceNumber(number)
+		}
 	default:
 		m.tally.opening = parseBalance(l, m.tally.previous.balance.Currency)
 		m.stage, m.padded = inEntries, strings.HasSuffix(l.value, " ")

@@ -11,6 +11,7 @@ const (
 	lineWidth     = 65 // of :86:, which some banks count with the tag and some without
 	narrowWidth   = 35 // of the lines of the payment itself, which some banks keep
 	subfieldWidth = 27
+	endToEndWidth = 35
 )
 
 // details is what :86: or :NS: says about an entry.
@@ -84,7 +85,7 @@ func hasCode(text string) bool {
 
 func readSubfields(fields []subfield) details {
 	var d details
-	var purpose, name, other []string
+	var purpose, name []string
 	for _, f := range fields {
 		switch {
 		case f.code >= "20" && f.code <= "29", f.code >= "60" && f.code <= "65":
@@ -94,14 +95,14 @@ func readSubfields(fields []subfield) details {
 		case f.code == "10", f.code == "30", f.code == "31", f.code == "34", f.code == "38":
 			// The journal number, the other party's bank and account, and a text key.
 		default:
-			other = append(other, f.text)
+			d.text = append(d.text, f.text)
 		}
 	}
 	purpose = joinSubfields(purpose)
 	for _, text := range purpose {
 		d.endToEndID = cmp.Or(d.endToEndID, sepaEndToEndID(text))
 	}
-	d.text = append(other, strings.Join(purpose, " "))
+	d.text = append(d.text, strings.Join(purpose, " "))
 	d.counterparty = strings.Join(joinSubfields(name), " ")
 	return d
 }
@@ -129,11 +130,23 @@ func sepaEndToEndID(text string) string {
 	if next := sepaKeyword.FindStringIndex(id); next != nil {
 		id = id[:next[0]]
 	}
-	return strings.TrimSpace(id)
+	return endToEndID(id)
+}
+
+// endToEndID returns nothing if other text has run into the id, so that its end is not known.
+func endToEndID(text string) string {
+	if text = strings.TrimSpace(text); width(text) > endToEndWidth {
+		return ""
+	}
+	return text
 }
 
 func readSlashCodes(text string) details {
-	d := details{text: []string{text}, endToEndID: slashValue(text, "/EREF/"), counterparty: slashValue(text, "/NAME/")}
+	d := details{
+		text:         []string{text},
+		endToEndID:   endToEndID(slashValue(text, "/EREF/")),
+		counterparty: slashValue(text, "/NAME/"),
+	}
 	// CNTP is account/BIC/name/city.
 	if parts := strings.Split(slashValue(text, "/CNTP/"), "/"); len(parts) > 2 {
 		d.counterparty = parts[2]
