@@ -23,6 +23,7 @@ type Expression struct {
 	// names are the members that it reads, unless it may read any.
 	names    []string
 	readsAny bool
+	columns  columnUse
 }
 
 // Compile checks and compiles an expression.
@@ -35,7 +36,7 @@ func compile(source string, isAmount bool) (*Expression, error) {
 	e := &Expression{source: source}
 	tree, err := parser.Parse(source)
 	if err == nil {
-		e.path = pathOf(tree.Node)
+		e.path, e.columns = pathOf(tree.Node), columnUseOf(tree.Node, isAmount)
 		e.program, err = expr.Compile(source, slices.Concat(functions, []expr.Option{
 			expr.Env(object{}), expr.AllowUndefinedVariables(), expr.Patch(patcher{e, isAmount}),
 		})...)
@@ -60,16 +61,21 @@ func (e *Expression) String() string { return e.source }
 func pathOf(node ast.Node) []string {
 	switch n := node.(type) {
 	case *ast.IdentifierNode:
-		if n.Value != "$env" {
+		if !isEnv(n) {
 			return []string{n.Value}
 		}
 	case *ast.MemberNode:
 		name, isName := n.Property.(*ast.StringNode)
-		if parent := pathOf(n.Node); isName && parent != nil {
+		if parent := pathOf(n.Node); isName && (parent != nil || isEnv(n.Node)) {
 			return append(parent, name.Value)
 		}
 	}
 	return nil
+}
+
+func isEnv(node ast.Node) bool {
+	name, isName := node.(*ast.IdentifierNode)
+	return isName && name.Value == "$env"
 }
 
 func messageOf(err error) string {
@@ -83,10 +89,12 @@ func messageOf(err error) string {
 type Scope struct {
 	variables object
 	machine   *vm.VM
+	// rows is set where the record is a row of a table.
+	rows *Rows
 }
 
 // NewScope returns the scope of a record, to which it adds the variables that are set.
-func NewScope(record Value) Scope { return Scope{variablesOf(record), new(vm.VM)} }
+func NewScope(record Value) Scope { return Scope{variables: variablesOf(record), machine: new(vm.VM)} }
 
 // variablesOf makes a record that is a list, or a single value, the variable $record.
 func variablesOf(record Value) object {
@@ -101,6 +109,11 @@ func (s Scope) Set(variable string, value Value) { s.variables[variable] = value
 
 // Value runs an expression.
 func (s Scope) Value(e *Expression) (Value, error) {
+	if s.rows != nil {
+		if fault := s.rows.faultIn(e); fault != nil {
+			return nil, fault
+		}
+	}
 	if e.path != nil {
 		return Member(s.variables, e.path...), nil
 	}

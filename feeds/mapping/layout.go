@@ -18,6 +18,7 @@ type Layout struct {
 	isUnix       bool
 	pattern      string
 	hasOffset    bool
+	dateOnly     bool
 	written      string
 }
 
@@ -34,13 +35,16 @@ func ParseLayout(text string) (Layout, error) {
 	l := Layout{pattern: patternLetters.Replace(text), hasOffset: strings.Contains(text, "Z"), written: text}
 	// A pattern that cannot tell this afternoon from any other time would guess.
 	probe := time.Date(2027, time.November, 23, 21, 47, 0, 0, time.UTC)
+	if l.dateOnly = !strings.ContainsAny(text, "HhmsAZ"); l.dateOnly {
+		probe = probe.Truncate(24 * time.Hour)
+	}
 	if read, err := time.Parse(l.pattern, probe.Format(l.pattern)); err != nil || !read.Equal(probe) || strings.ContainsAny(text, "0123456789") {
-		return l, errors.New("must be unix, unix_ms, unix_us, unix_ns, or a pattern with YYYY, MM, DD, mm, and HH or hh A")
+		return l, errors.New("must be unix, unix_ms, unix_us, unix_ns, or a pattern with YYYY, MM and DD, and for a time mm and HH or hh A")
 	}
 	return l, nil
 }
 
-// respell returns a time in RFC 3339, with no offset if neither it nor zone gives one.
+// respell returns a time in RFC 3339, with no offset if neither it nor zone gives one. A date stays a date.
 func (l Layout) respell(text string, zone *time.Location) (string, error) {
 	switch {
 	case l.isUnix:
@@ -59,9 +63,11 @@ func (l Layout) respell(text string, zone *time.Location) (string, error) {
 		}
 		if text = t.Format("2006-01-02T15:04:05.999999999"); l.hasOffset {
 			text = t.Format(time.RFC3339Nano)
+		} else if l.dateOnly {
+			text = t.Format(time.DateOnly)
 		}
 	}
-	if zone == nil {
+	if zone == nil || len(text) == len(time.DateOnly) {
 		return text, nil
 	}
 	at, err := decode.ParseTime(text, zone)

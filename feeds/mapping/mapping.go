@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/tieout/tieout/feeds/decode"
+	"github.com/tieout/tieout/feeds/table"
 	"github.com/tieout/tieout/reconcile"
 )
 
@@ -12,6 +13,10 @@ import (
 type Mapping struct {
 	Debezium bool
 	Events   []Event
+	// Dates, Decimal and Sheet are for tables.
+	Dates   table.DateOrder
+	Decimal table.DecimalMark
+	Sheet   string
 	// wanted holds the names of the members that the mapping reads, or is nil if it may read any.
 	wanted map[string]string
 }

@@ -66,7 +66,10 @@ func (r *Reader) ReadValue(record Value, logged time.Time) (fault error) {
 			return fault
 		}
 	}
-	scope := Scope{variables, &r.machine}
+	return r.emitAll(m, Scope{variables: variables, machine: &r.machine}, logged)
+}
+
+func (r *Reader) emitAll(m *Mapping, scope Scope, logged time.Time) (fault error) {
 	for i := range m.Events {
 		if e := &m.Events[i]; e.Each == nil {
 			fault = cmp.Or(fault, r.emit(e, scope, logged))
@@ -125,12 +128,32 @@ func (r *Reader) emit(e *Event, scope Scope, logged time.Time) error {
 	}
 	if fault == nil {
 		e.convertMinorUnits(&r.fields)
-		fault = r.Decoder.FromFields(&r.fields, logged, &r.event)
+		fault = r.deliver(e, scope, logged)
 	}
 	if fault != nil {
 		return e.explain(fault)
 	}
-	r.Event(&r.event)
+	return nil
+}
+
+func (r *Reader) deliver(e *Event, scope Scope, logged time.Time) error {
+	if scope.rows != nil {
+		return scope.rows.emit(&r.fields, e.zone())
+	}
+	err := r.Decoder.FromFields(&r.fields, logged, &r.event)
+	if err == nil {
+		r.Event(&r.event)
+	}
+	return err
+}
+
+// zone is the one in which the mapping says that its times are written, if it does.
+func (e *Event) zone() *time.Location {
+	for i := range e.Rules {
+		if e.Rules[i].Zone != nil {
+			return e.Rules[i].Zone
+		}
+	}
 	return nil
 }
 
@@ -149,18 +172,24 @@ func (e *Event) convertMinorUnits(fields *decode.Fields) {
 	if len(e.Decimals) == 0 {
 		return
 	}
-	currency, _ := reconcile.ParseCurrency(fields[decode.FieldCurrency])
-	decimals, differs := e.Decimals[currency]
-	for f, text := range fields {
-		if differs && text != "" && decode.Field(f).IsMinor() {
-			fields[f-1], fields[f] = scaled(text, decimals), ""
+	for f := decode.FieldAmountMinor; f <= decode.FieldNetMinor; f += 2 {
+		code := fields[decode.FieldCurrency]
+		if f == decode.FieldFeeMinor || f == decode.FieldNetMinor {
+			code = cmp.Or(fields[decode.FieldNetCurrency], code)
+		}
+		currency, _ := reconcile.ParseCurrency(code)
+		if decimals, differs := e.Decimals[currency]; differs && fields[f] != "" {
+			fields[f-1], fields[f] = scaled(fields[f], decimals), ""
 		}
 	}
 }
 
 // explain adds where a faulty field came from.
 func (e *Event) explain(fault error) error {
-	field, _ := errors.AsType[decode.FieldError](fault)
+	field, isField := errors.AsType[decode.FieldError](fault)
+	if !isField {
+		return fault
+	}
 	for _, rule := range e.Rules {
 		twin := rule.Field.IsMinor() && rule.Field-1 == field.Field
 		if (rule.Field == field.Field || twin) && rule.From != nil && rule.From.source != rule.Field.String() {

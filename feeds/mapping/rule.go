@@ -58,7 +58,10 @@ func (r *Rule) text(scope Scope) (string, error) {
 		return text, nil
 	case r.Scale != 0:
 		return scaled(text, r.Scale), nil
-	case r.Layout != (Layout{}) || r.Zone != nil:
+	case r.Layout == (Layout{}) && r.Zone == nil, scope.rows != nil && scope.rows.readsDateCell(r.From):
+	case scope.rows != nil: // the zone is applied once the type of the event is known
+		return r.Layout.respell(text, nil)
+	default:
 		return r.Layout.respell(text, r.Zone)
 	}
 	return text, nil

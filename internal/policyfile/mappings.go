@@ -10,6 +10,7 @@ import (
 
 	"github.com/tieout/tieout/feeds/decode"
 	"github.com/tieout/tieout/feeds/mapping"
+	"github.com/tieout/tieout/feeds/table"
 	"github.com/tieout/tieout/reconcile"
 )
 
@@ -76,7 +77,7 @@ var eventKeys = append([]string{"each", "when", "decimals"}, decode.FieldNames[:
 // read builds a mapping. What it says at its top is the start of each entry
 // under events, and the last word on each event of a mapping that it extends.
 func (m mappings) read(n node) *mapping.Mapping {
-	fields := n.fields(append([]string{"envelope", "extends", "events"}, eventKeys...)...)
+	fields := n.fields(append([]string{"envelope", "extends", "events", "dates", "decimal", "sheet"}, eventKeys...)...)
 	var debezium bool
 	read(fields["envelope"], &debezium, either("none", "debezium"))
 
@@ -96,7 +97,11 @@ func (m mappings) read(n node) *mapping.Mapping {
 	if slices.ContainsFunc(events, func(e mapping.Event) bool { return len(e.Rules) == 0 }) {
 		n.fail("maps no field")
 	}
-	return mapping.New(debezium, events)
+	built := mapping.New(debezium, events)
+	read(fields["dates"], &built.Dates, table.ParseDateOrder)
+	read(fields["decimal"], &built.Decimal, table.ParseDecimalMark)
+	read(fields["sheet"], &built.Sheet, name)
+	return built
 }
 
 // readEvent returns e with the given fields laid over it.
@@ -168,13 +173,13 @@ func readRule(field decode.Field, n node) mapping.Rule {
 
 var fieldWords = map[decode.Field][]string{
 	decode.FieldType: reconcile.EventTypes, decode.FieldOperation: reconcile.Operations,
-	decode.FieldOutcome: reconcile.Outcomes, decode.FieldStatus: reconcile.Statuses,
+	decode.FieldOutcome: reconcile.Outcomes, decode.FieldStatus: reconcile.Statuses, decode.FieldCategory: reconcile.Categories,
 }
 
 // looksConstant reports whether an expression was probably meant as a value. It would read as a missing member.
 func looksConstant(field decode.Field, source string) bool {
 	_, isCurrency := reconcile.ParseCurrency(source)
-	return field == decode.FieldCurrency && isCurrency || slices.Contains(fieldWords[field], strings.ToLower(source))
+	return (field == decode.FieldCurrency || field == decode.FieldNetCurrency) && isCurrency || slices.Contains(fieldWords[field], strings.ToLower(source))
 }
 
 // wordOf checks a constant now, where it would otherwise reject every record.

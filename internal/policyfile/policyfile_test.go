@@ -144,7 +144,7 @@ func TestAMistakeIsNamedWithItsLine(t *testing.T) {
 		"mappings: {m: }":                                            "maps no field",
 		"mappings: {m: {when: a}}":                                   "maps no field",
 		"mappings: {m: {status: {from: s, values: {OK: paid}}}}":     "must be one of pending, failed",
-		"mappings: {m: {at: {from: t, layout: DD/MM/YYYY}}}":         "a pattern with YYYY",
+		"mappings: {m: {at: {from: t, layout: DD/MM}}}":              "a pattern with YYYY",
 		"mappings: {m: {at: {from: t, layout: 'DD/MM/YYYY hh:mm'}}}": "a pattern with YYYY",
 		"mappings: {m: {reference: {from: t, scale: 2}}}":            "reference.scale: unknown key",
 		"mappings: {m: {extends: paypal}}":                           "a built-in mapping: adyen",
