@@ -7,7 +7,6 @@ import (
 	"io"
 	"os"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/tieout/tieout/consumer"
 	"github.com/tieout/tieout/feeds/files"
@@ -16,27 +15,48 @@ import (
 )
 
 // fileFlags say how check and import read their files.
-type fileFlags struct{ config, mapping, provider *string }
+type fileFlags struct {
+	config, mapping *string
+	// options holds, by name, the flags that become files.Options.
+	options map[string]*string
+}
 
 func (in *invocation) fileFlags() fileFlags {
-	return fileFlags{
-		in.flags.String("config", in.settings.Config, "the policy `file`"),
-		in.flags.String("mapping", "", "read records through this mapping, or that of this topic or provider's webhook, by `name`"),
-		in.flags.String("provider", "", "the provider `name` for events that have none"),
+	f := fileFlags{
+		config:  in.flags.String("config", in.settings.Config, "the policy `file`"),
+		mapping: in.flags.String("mapping", "", "read records through this mapping, or that of this topic or provider's webhook, by `name`"),
+		options: map[string]*string{},
 	}
+	for name, usage := range map[string]string{
+		"provider": "the provider `name` for events that have none",
+		"account":  "the `name` of the provider account, or of the bank account, for events that have none",
+		"currency": "the currency `code` for rows of a table that have none",
+		"zone":     "the time `zone` of times with no offset, instead of the provider's",
+		"dates":    "the `order` of a date such as 03/04/2027: dmy or mdy",
+		"decimal":  "the decimal `mark` in a number such as 1,234: point or comma",
+		"sheet":    "the `name` of the only sheet to read in a workbook",
+	} {
+		f.options[name] = in.flags.String(name, "", usage)
+	}
+	return f
 }
 
 // reader loads the policy, and returns a reader that has yet to be told what to do with what it reads.
 func (f fileFlags) reader() (*files.Reader, error) {
-	if !utf8.ValidString(*f.provider) || len(*f.provider) > reconcile.MaxTextBytes {
-		return nil, fmt.Errorf("--provider must be UTF-8 text of at most %d bytes", reconcile.MaxTextBytes)
+	var options files.Options
+	for _, name := range files.OptionNames {
+		if text := *f.options[name]; text != "" {
+			if err := options.Set(name, text); err != nil {
+				return nil, fmt.Errorf("--%s %w", name, err)
+			}
+		}
 	}
 	policy, err := policyfile.Load(*f.config, policyfile.ForFiles)
 	var dialect consumer.Dialect
 	if err == nil && *f.mapping != "" {
 		dialect, err = policy.Dialect(*f.mapping)
 	}
-	options := files.Options{Mapping: dialect.Mapping, Provider: cmp.Or(strings.TrimSpace(*f.provider), dialect.Provider)}
+	options.Mapping, options.Provider = dialect.Mapping, cmp.Or(options.Provider, dialect.Provider)
 	return &files.Reader{Policy: policy.Policy, ReferenceKeys: policy.ReferenceKeys, Options: options}, err
 }
 
@@ -50,8 +70,8 @@ func (in *invocation) readFiles(reader *files.Reader, paths []string) error {
 		}
 	}
 	for _, path := range paths {
-		if _, err := readFile(reader, path); errors.Is(err, files.ErrEmpty) {
-			fmt.Fprintf(in.stderr, "%s: %v\n", printable(path), err)
+		if err := in.readFile(reader, path); errors.Is(err, files.ErrEmpty) {
+			fmt.Fprintln(in.stderr, printable(err.Error()))
 		} else if err != nil {
 			return err
 		}
@@ -65,13 +85,29 @@ func (in *invocation) readFiles(reader *files.Reader, paths []string) error {
 	return nil
 }
 
-func readFile(reader *files.Reader, path string) (reconcile.Import, error) {
+func (in *invocation) readFile(reader *files.Reader, path string) error {
 	file, size, err := openFile(path)
 	if err != nil {
-		return reconcile.Import{}, err
+		return err
 	}
 	defer file.Close() //nolint:errcheck // it was only read
-	return reader.Read(path, file, size)
+	_, err = in.readShown(reader, path, file, size)
+	return err
+}
+
+// readShown reads a file with a progress bar, and then sums up a table or a statement.
+func (in *invocation) readShown(reader *files.Reader, path string, content io.ReaderAt, size int64) (reconcile.Import, error) {
+	bar, rejected := newProgressBar(in.stderr, path), reader.Rejected
+	defer func() { reader.Rejected = rejected }()
+	reader.Progress = bar.show
+	reader.Rejected = func(r reconcile.Rejected) { bar.clear(); rejected(r) }
+	reader.Skipped = func(name, why string) { fmt.Fprintf(in.stderr, "%s was skipped: %s.\n", printable(name), why) }
+
+	result, err := reader.Read(path, content, size)
+	if bar.clear(); err == nil && result.Format != files.FormatJSON {
+		printSummary(in.stderr, result)
+	}
+	return result, err
 }
 
 // openFile opens a path for reading at any offset. Standard input and pipes are copied to a temporary file.
@@ -87,6 +123,14 @@ func openFile(path string) (file *os.File, size int64, err error) {
 	}
 	defer file.Close() //nolint:errcheck // it was only read
 	return files.Spool(file)
+}
+
+func printSummary(w io.Writer, result reconcile.Import) {
+	fmt.Fprintf(w, "%s: %s, %s read, %s rejected.\n",
+		printable(result.Name), result.Format, counted(int(result.Rows), "row"), thousands(int(result.Rejected)))
+	for _, t := range result.Totals {
+		fmt.Fprintf(w, "  %s credits %s (%s), debits %s (%s)\n", t.Currency, t.Credits, thousands(int(t.CreditRows)), t.Debits, thousands(int(t.DebitRows)))
+	}
 }
 
 func printRejected(w io.Writer, r reconcile.Rejected) {

@@ -51,7 +51,7 @@ func importFiles(in *invocation) error {
 	if err != nil {
 		return err
 	}
-	fmt.Fprintf(in.stderr, "%s %s; %s could not be read.\n", done, counted(reader.Events, "event"), counted(rejected, "line"))
+	fmt.Fprintf(in.stderr, "%s %s; %s could not be read.\n", done, counted(reader.Events, "event"), counted(reader.Unread, "line"))
 	if rejected > 0 {
 		return errNotClean
 	}

@@ -7,9 +7,73 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"time"
 
 	"github.com/tieout/tieout/feeds/decode"
+	"github.com/tieout/tieout/reconcile"
 )
+
+// jsonFile reads JSON: a record on each line, a list of records, or a record over several lines.
+type jsonFile struct {
+	*reading
+	origin reconcile.Origin
+}
+
+func (f *reading) readJSON(s source, start []byte) error {
+	text, err := s.text()
+	if err != nil {
+		return err
+	}
+	f.summary.noteFormat(FormatJSON)
+	r := &jsonFile{f, reconcile.Origin{Source: s.name}}
+	f.records.Event = func(e *reconcile.Event) {
+		f.defaultBankAccount(e)
+		f.deliver(e, r.origin)
+	}
+	lines := bufio.NewReaderSize(text, decode.MaxRecordBytes+len("\r\n"))
+	if start = bytes.TrimSpace(start); startsDocument(start) {
+		return r.readDocuments(lines, start[0] == '[')
+	}
+	return r.readLines(lines)
+}
+
+func (r *jsonFile) readLines(lines *bufio.Reader) error {
+	for number := int64(1); r.stopped == nil; number++ {
+		line, err := lines.ReadSlice('\n')
+		if errors.Is(err, bufio.ErrBufferFull) {
+			r.rejectLine(number, decode.ErrTooLong)
+			for line = nil; errors.Is(err, bufio.ErrBufferFull); {
+				_, err = lines.ReadSlice('\n')
+			}
+		}
+		if err != nil && !errors.Is(err, io.EOF) {
+			return err
+		}
+		if line = bytes.TrimSpace(line); len(line) > 0 {
+			r.record(number, line)
+		}
+		if err != nil {
+			break
+		}
+	}
+	return r.stopped
+}
+
+func (r *jsonFile) record(line int64, record []byte) {
+	before := r.Events
+	r.origin.Offset = line
+	if err := r.records.ReadJSON(record, time.Time{}); err != nil {
+		r.rejectLine(line, err)
+		return
+	}
+	if r.accept(); r.Events == before {
+		r.Filtered++
+	}
+}
+
+func (r *jsonFile) rejectLine(line int64, reason error) {
+	r.reject(reconcile.Origin{Source: r.origin.Source, Offset: line}, reason)
+}
 
 // startsDocument reports whether a file's first line opens JSON that goes on: a
 // list of records, or one that is laid out over several lines.
@@ -21,28 +85,28 @@ func startsDocument(start []byte) bool {
 
 // readDocuments reads a list of records, or records that follow each other. A
 // fault in the JSON itself ends it, since there is no telling where the next record starts.
-func (r *Reader) readDocuments(name string, file *bufio.Reader, isList bool) error {
+func (r *jsonFile) readDocuments(file *bufio.Reader, isList bool) error {
 	source := &lineCounter{from: file}
 	documents := json.NewDecoder(source)
 	if isList {
 		_, _ = documents.Token() // the bracket that was seen
 	}
-	for r.err == nil && documents.More() {
+	for r.stopped == nil && documents.More() {
 		var record json.RawMessage
 		source.limit = documents.InputOffset() + 2*decode.MaxRecordBytes
 		if err := documents.Decode(&record); err != nil {
-			r.reject(name, source.lineAt(documents.InputOffset()), fmt.Errorf("the rest of the file cannot be read: %w", err))
+			r.rejectLine(source.lineAt(documents.InputOffset()), fmt.Errorf("the rest of the file cannot be read: %w", err))
 			return nil
 		}
-		r.record(name, source.lineAt(documents.InputOffset()-int64(len(record))), record)
+		r.record(source.lineAt(documents.InputOffset()-int64(len(record))), record)
 	}
-	if isList && r.err == nil {
+	if isList && r.stopped == nil {
 		_, err := documents.Token()
 		if _, next := documents.Token(); err != nil || !errors.Is(next, io.EOF) {
-			r.reject(name, source.lineAt(documents.InputOffset()), errors.New("the file does not end where its JSON list does"))
+			r.rejectLine(source.lineAt(documents.InputOffset()), errors.New("the file does not end where its JSON list does"))
 		}
 	}
-	return r.err
+	return r.stopped
 }
 
 // lineCounter turns offsets, which must not go back, into line numbers. It refuses to be read past limit.
