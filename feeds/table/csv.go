@@ -5,12 +5,6 @@ import (
 	"fmt"
 	"io"
 	"strings"
-	"unicode/utf8"
-
-	"golang.org/x/text/encoding/charmap"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/runes"
-	"golang.org/x/text/transform"
 
 	"github.com/tieout/tieout/feeds/decode"
 )
@@ -26,12 +20,6 @@ func CSV(open func() (io.Reader, error)) Sheet {
 		})
 	}
 	return sheet
-}
-
-var notUTF8 = runes.Predicate(func(r rune) bool { return r == utf8.RuneError })
-
-func asText(file io.Reader) io.Reader {
-	return transform.NewReader(file, unicode.BOMOverride(runes.If(notUTF8, charmap.Windows1252.NewDecoder(), nil)))
 }
 
 // csvGrid splits rows itself, because encoding/csv puts no limit on a row, knows no lone

@@ -180,7 +180,7 @@ func withoutNoise(plain string, finest int) string {
 	significant := len(strings.TrimLeft(whole+fraction, "0"))
 	places := min(finest, len(fraction)+keptDigits-significant)
 	value, err := decimal.NewFromString(plain)
-	if err != nil || len(fraction) <= mostDecimals || places < mostDecimals || significant < keptDigits-2 {
+	if err != nil || len(fraction) <= mostDecimals || places < mostDecimals-1 || significant < keptDigits-2 {
 		return plain
 	}
 	return value.Round(int32(places)).String()
