@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime"
+	"runtime/debug"
 	"strings"
 
 	"github.com/tieout/tieout/consumer"
@@ -101,7 +103,7 @@ func (in *invocation) readShown(reader *files.Reader, path string, content io.Re
 	defer func() { reader.Rejected = rejected }()
 	reader.Progress = bar.show
 	reader.Rejected = func(r reconcile.Rejected) { bar.clear(); rejected(r) }
-	reader.Skipped = func(name, why string) { fmt.Fprintf(in.stderr, "%s was skipped: %s.\n", printable(name), why) }
+	reader.Notice = func(text string) { bar.clear(); fmt.Fprintln(in.stderr, printable(text)) }
 
 	result, err := reader.Read(path, content, size)
 	if bar.clear(); err == nil && result.Format != files.FormatJSON {
@@ -123,6 +125,20 @@ func openFile(path string) (file *os.File, size int64, err error) {
 	}
 	defer file.Close() //nolint:errcheck // it was only read
 	return files.Spool(file)
+}
+
+// keepHeapTight collects garbage sooner than Go would, unless GOGC says when. What is held of a long
+// file is counts with no pointers, which are cheap to collect around, and would otherwise cost twice their size.
+func keepHeapTight() (restore func()) {
+	if os.Getenv("GOGC") != "" {
+		return func() {}
+	}
+	// The ballast is never touched, so it takes no memory. It keeps a small heap from being collected all the time.
+	previous, ballast := debug.SetGCPercent(30), make([]byte, 64<<20)
+	return func() {
+		debug.SetGCPercent(previous)
+		runtime.KeepAlive(ballast)
+	}
 }
 
 func printSummary(w io.Writer, result reconcile.Import) {

@@ -3,8 +3,11 @@ package main
 import (
 	"cmp"
 	"encoding/csv"
+	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -156,5 +159,48 @@ func TestAMappingThatReadsNothingSaysSo(t *testing.T) {
 	}
 	if got := tieout("check", "--config", policy, "--mapping", "m", sample("paid")); !strings.Contains(got.stderr, "No record had a value for account.") {
 		t.Errorf("with a constant written bare: got %+v", got)
+	}
+}
+
+func TestATableEndsWithItsSummary(t *testing.T) {
+	file := writeFile(t, "bank.csv", "Date;Amount;Text\n03.04.2027;1.234;a\n03.04.2027;-5;b\n03.04.2027;soon;c\n")
+	got := tieout("import", "--dry-run", "--currency", "eur", "--dates", "dmy", "--decimal", "comma", "--account", "main", file)
+	want := file + `:4: B4 (Amount) "soon" is not a number such as 1234.50
+` + file + `: bank table, 2 rows read, 1 rejected.
+  EUR credits 1234.00 (1), debits 5.00 (1)
+Read 3 events; 1 line could not be read.
+`
+	if got.stderr != want || got.code != exitNotClean || !strings.Contains(got.stdout, `"account":"main","amount":"-5.00","currency":"EUR","at":"2027-04-03"`) {
+		t.Errorf("got %+v\nwant %s", got, want)
+	}
+	for flag, want := range map[string]string{
+		"--currency=euro": "ISO 4217", "--zone=Local": "a time zone", "--dates=ymd": "dmy or mdy", "--decimal=dot": "point or comma", "--currency=EUR": "set --dates",
+	} {
+		if got := tieout("check", flag, file); got.code != exitCouldNotRun || !strings.Contains(got.stderr, want) || strings.Count(got.stderr, "\n") != 1 {
+			t.Errorf("with %s: got %+v", flag, got)
+		}
+	}
+}
+
+func TestAStatementThatDoesNotBalanceIsNotCleanAndRejectsNothing(t *testing.T) {
+	pipe := filepath.Join(t.TempDir(), "pipe")
+	testbed.Check(t, syscall.Mkfifo(pipe, 0o600))
+	go func() {
+		_ = os.WriteFile(pipe, []byte(":20:S\n:25:A\n:60F:C270103EUR1,00\n:61:270104C5,00NTRFNONREF\n:62F:C270104EUR7,00\n"), 0o600)
+	}()
+	got := tieout("import", "--dry-run", pipe)
+	if got.code != exitNotClean || !strings.Contains(got.stderr, "MT940, 1 row read, 0 rejected.") || len(lines(got.stdout)) != 2 {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestTheProgressBarRewritesOneLine(t *testing.T) {
+	var out strings.Builder
+	bar := &progressBar{out: &out, name: "a.csv"}
+	for _, done := range []int64{500, 501, 1000} {
+		bar.show(done, 1000)
+	}
+	if bar.clear(); out.String() != "\r[###############               ] 50% a.csv\r\x1b[K" {
+		t.Errorf("got %q", out.String())
 	}
 }

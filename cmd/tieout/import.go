@@ -24,7 +24,8 @@ func importFiles(in *invocation) error {
 		return err
 	}
 
-	out := bufio.NewWriter(in.stdout)
+	defer keepHeapTight()()
+	out := bufio.NewWriterSize(in.stdout, 64<<10)
 	send := func(e *reconcile.Event) error {
 		_, err := out.Write(append(decode.Encode(out.AvailableBuffer(), e), '\n'))
 		return err

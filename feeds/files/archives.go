@@ -122,10 +122,17 @@ func isClutter(member *zip.File) bool {
 		strings.HasPrefix(base, ".") || strings.HasPrefix(base, "~$") || base == "thumbs.db" || base == "desktop.ini"
 }
 
+func (f *reading) countMembers(more int) error {
+	if f.members += more; f.members > maxMembers {
+		return fmt.Errorf("it holds over the limit of %d files and sheets", maxMembers)
+	}
+	return nil
+}
+
 // readMembers reports a member in no known format, such as a PDF copy, and goes on.
 func (f *reading) readMembers(s source, members []*zip.File) error {
-	if f.members += len(members); f.members > maxMembers {
-		return fmt.Errorf("it holds over the limit of %d files", maxMembers)
+	if err := f.countMembers(len(members)); err != nil {
+		return err
 	}
 	var unread []fileError
 	for _, member := range members {
@@ -134,7 +141,7 @@ func (f *reading) readMembers(s source, members []*zip.File) error {
 			return inFile(name, errors.New("it has a password: unpack it first"))
 		}
 		err := f.readPacked(name, s.depth, func() (io.Reader, error) { return member.Open() })
-		if _, isUnknown := errors.AsType[unknownFormatError](err); isUnknown || errors.Is(err, ErrEmpty) {
+		if isUnknownFormat(err) || errors.Is(err, ErrEmpty) {
 			named, _ := errors.AsType[fileError](err)
 			unread = append(unread, named)
 		} else if err = cmp.Or(err, f.stopped); err != nil {

@@ -21,8 +21,8 @@ type Reader struct {
 	// Rejected, if set, is given each row that cannot be read, each statement that does
 	// not balance, and each member of an archive that is in no known format.
 	Rejected func(reconcile.Rejected)
-	// Skipped, if set, is told of each sheet that is passed over, and why.
-	Skipped func(name, why string)
+	// Notice, if set, is told what may be meant and may not: a sheet that is passed over, a column that is missing.
+	Notice func(string)
 	// Progress, if set, is told now and then how many of a file's bytes are done.
 	Progress func(done, size int64)
 	// Over all files, Events counts the events, Filtered the records that the mapping made none of,

@@ -65,13 +65,14 @@ func (f *reading) readByContent(s source) error {
 	if refusal := refusalOf(trimmed); refusal != "" {
 		return unknownFormatError(refusal)
 	}
-	err = f.readCSV(s)
-	if _, isUnknown := errors.AsType[unknownFormatError](err); isUnknown && hasJSONLine.Match(start) || errors.Is(err, table.ErrNoRows) && len(trimmed) == 0 {
+	switch err := f.readCSV(s); {
+	case len(trimmed) == 0 && isUnknownFormat(err), hasJSONLine.Match(start) && isUnknownFormat(err):
 		return f.readJSON(s, start)
-	} else if errors.Is(err, table.ErrNoRows) {
+	case errors.Is(err, table.ErrNoRows):
 		return ErrEmpty
+	default:
+		return err
 	}
-	return err
 }
 
 var (

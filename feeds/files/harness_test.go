@@ -21,7 +21,7 @@ import (
 // result is all that came of reading a file.
 type result struct {
 	reconcile.Import
-	events, origins, rejects, skipped []string
+	events, origins, rejects, notices []string
 	err                               error
 }
 
@@ -53,7 +53,7 @@ func read(reader *files.Reader, content string) (r result) {
 	reader.Rejected = func(x reconcile.Rejected) {
 		r.rejects = append(r.rejects, fmt.Sprintf("%s:%d: %s", x.Source, x.Offset, x.Reason))
 	}
-	reader.Skipped = func(name, _ string) { r.skipped = append(r.skipped, name) }
+	reader.Notice = func(text string) { r.notices = append(r.notices, text) }
 	r.Import, r.err = reader.Read("f", strings.NewReader(content), int64(len(content)))
 	return r
 }

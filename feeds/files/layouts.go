@@ -31,26 +31,22 @@ func layoutsWith(m *mapping.Mapping) layouts {
 	return layouts{m, m.Columns()}
 }
 
-// choose scores a header, with 0 for an unknown one. A mapping that finds only some of its columns
-// gives way to a report or a bank table, so that one command can read the books and the rest.
-func (l layouts) choose(h table.Header) (layout, int) {
-	const builtIn, step = 1 << 20, 1 << 10
-	lacking := len(l.lacking(h))
-	switch {
+// choose lets a mapping that finds only some of its columns give way to a report
+// or a bank table, so that one command can read the books and the rest.
+func (l layouts) choose(h table.Header) (chosen layout, known bool) {
+	switch lacking := len(l.lacking(h)); {
 	case len(l.columns) > 0 && lacking == 0:
-		return layout{mapping: l.mapping}, builtIn + step
+		return layout{mapping: l.mapping}, true
 	case report.Adyen.Recognizes(h):
-		return layout{report: &report.Adyen}, builtIn
+		return layout{report: &report.Adyen}, true
 	case report.Stripe.Recognizes(h):
-		return layout{report: &report.Stripe}, builtIn
+		return layout{report: &report.Stripe}, true
 	case (l.mapping == nil || !l.mapping.Gives(reconcile.TypeBank)) && report.Bank.Recognizes(h):
-		return layout{report: &report.Bank}, builtIn
+		return layout{report: &report.Bank}, true
 	case 2*lacking < len(l.columns):
-		return layout{mapping: l.mapping}, builtIn - lacking
-	case mapping.HasOwnFields(h):
-		return layout{}, len(h.Named())
+		return layout{mapping: l.mapping}, true
 	}
-	return layout{}, 0
+	return layout{}, mapping.HasOwnFields(h)
 }
 
 func (l layouts) lacking(h table.Header) []string {
@@ -58,15 +54,15 @@ func (l layouts) lacking(h table.Header) []string {
 }
 
 func (l layouts) find(sheet table.Sheet) (foundTable, error) {
-	t, err := sheet.Open(func(h table.Header) int {
-		_, score := l.choose(h)
-		return score
+	var chosen layout
+	t, found, err := sheet.Open(func(h table.Header) (known bool) {
+		chosen, known = l.choose(h)
+		return known
 	})
 	if err != nil {
 		return foundTable{}, err
 	}
-	chosen, score := l.choose(t.Header)
-	if score == 0 {
+	if !found {
 		return foundTable{}, unknownFormatError(l.explain(t.Header))
 	}
 	if chosen.report == &report.Bank && t.Header.Has(decode.FieldType.String()) && mapping.HasOwnFields(t.Header) {

@@ -70,6 +70,12 @@ func (f *reading) problem(origin reconcile.Origin, reason string) {
 	}
 }
 
+func (f *reading) notice(format string, args ...any) {
+	if f.Notice != nil {
+		f.Notice(fmt.Sprintf(format, args...))
+	}
+}
+
 func (f *reading) showProgress() {
 	const every = 4096
 	if f.Progress != nil && (f.summary.Rows+f.summary.Rejected)%every == 0 {
@@ -97,3 +103,8 @@ func inFile(name string, err error) error {
 type unknownFormatError string
 
 func (e unknownFormatError) Error() string { return string(e) }
+
+func isUnknownFormat(err error) bool {
+	_, is := errors.AsType[unknownFormatError](err)
+	return is
+}

@@ -26,7 +26,6 @@ type rows struct {
 	emitted int
 	// doubtful holds the faults of the first rows, until a good row shows that the table can be read at all.
 	doubtful []rowFault
-	readable bool
 }
 
 type rowFault struct {
@@ -53,6 +52,7 @@ func (r *rows) readAll() error {
 	if err != nil {
 		return err
 	}
+	filtered := r.Filtered
 	err = r.Each(func(row *table.Row) error {
 		before, fault := r.emitted, row.Fault()
 		if r.row = row; fault == nil {
@@ -61,16 +61,19 @@ func (r *rows) readAll() error {
 		if fault != nil {
 			return r.refuse(rowFault{row.Number, fault})
 		}
-		if r.emitted == before && r.layout.mapping != nil {
+		if r.emitted == before {
+			if r.layout.mapping == nil {
+				return nil // a bank's row that only states a balance
+			}
 			r.Filtered++
 		}
-		if !r.readable && r.emitted > 0 {
+		if r.emitted > 0 {
 			r.trust()
 		}
 		r.accept()
 		return r.stopped
 	})
-	if err == nil && len(r.doubtful) > 1 {
+	if err == nil && len(r.doubtful) > 1 && r.Filtered == filtered {
 		return r.unreadable()
 	}
 	if err == nil {
@@ -91,6 +94,9 @@ func (r *rows) bind() (func(*table.Row) error, error) {
 	if m := r.layout.mapping; m != nil {
 		r.summary.noteFormat("mapped table")
 		r.Dates, r.Decimal = cmp.Or(r.Dates, m.Dates), cmp.Or(r.Decimal, m.Decimal)
+		if lacking := layoutsWith(m).lacking(r.Header); len(lacking) > 0 {
+			r.notice("%s has no column for the mapping's %s.", r.name, strings.Join(lacking, ", "))
+		}
 		return r.records.Bind(r.Table, r.complete).Read, nil
 	}
 	r.summary.noteFormat("table of events")
@@ -124,7 +130,7 @@ func (r *rows) trust() {
 	for _, fault := range r.doubtful {
 		r.reject(r.at(fault.row), fault.reason)
 	}
-	r.doubtful, r.readable = nil, true
+	r.doubtful = nil
 }
 
 func (r *rows) unreadable() error {

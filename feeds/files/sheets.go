@@ -30,56 +30,64 @@ func (f *reading) readCSV(s source) error {
 
 // readWorkbook reads the sheet that is asked for, or else each visible sheet with a known header.
 func (f *reading) readWorkbook(name string, archive *zip.Reader) error {
-	for _, part := range archive.File {
-		if f.unpacked += int64(min(part.UncompressedSize64, maxUnpackedBytes+1)); f.unpacked > maxUnpackedBytes {
-			return errTooLarge
-		}
-	}
-	all, err := table.Workbook(archive)
+	all, err := f.openWorkbook(archive)
 	if err != nil {
 		return err
 	}
-	known, sheets := layoutsWith(f.Options.Mapping), sheetsNamed(all, f.Options.Sheet)
-	missing := fmt.Errorf("the workbook has no sheet %q: it has %s", f.Options.Sheet, namesOf(all))
-	if m := f.Options.Mapping; f.Options.Sheet == "" && m != nil && m.Sheet != "" {
-		missing = fmt.Errorf("the workbook lacks the mapping's sheet %q: it has %s", m.Sheet, namesOf(all))
-		if named := sheetsNamed(all, m.Sheet); len(named) > 0 {
-			sheets, missing = named, nil
-		} else {
-			known = layoutsWith(nil) // this may be a report that is read beside the mapping's files
+	m, asked := f.Options.Mapping, f.Options.Sheet
+	if m != nil {
+		asked = cmp.Or(asked, m.Sheet)
+	}
+	sheets := sheetsNamed(all, asked)
+	var missing error
+	if len(sheets) == 0 && asked != "" {
+		missing = fmt.Errorf("the workbook has no sheet %q: it has %s", asked, namesOf(all))
+		if f.Options.Sheet == "" { // it may be a report that is read beside the mapping's files
+			m, sheets = nil, sheetsNamed(all, "")
 		}
-	} else if f.Options.Sheet == "" || len(sheets) > 0 {
-		missing = nil
 	}
 
-	var tables []foundTable
-	var skipped []fileError
-	for _, sheet := range sheets {
-		found, err := known.find(sheet)
-		found.name = name + "[" + sheet.Name + "]"
-		switch _, isUnknown := errors.AsType[unknownFormatError](err); {
-		case isUnknown:
-			skipped = append(skipped, fileError{found.name, err})
-		case err == nil:
-			tables = append(tables, found)
-		case !errors.Is(err, table.ErrNoRows):
-			return inFile(found.name, err)
-		}
-	}
+	tables, unknown, err := layoutsWith(m).findAll(name, sheets)
 	switch {
-	case len(tables) == 0 && missing == nil && len(skipped) > 0:
-		return skipped[0]
+	case err != nil:
+		return err
+	case len(tables) == 0 && missing == nil && len(unknown) > 0:
+		return unknown[0]
 	case len(tables) == 0:
 		return cmp.Or(missing, ErrEmpty)
 	case len(tables) == 1:
 		tables[0].name = name
 	}
-	for _, sheet := range skipped {
-		if f.Skipped != nil {
-			f.Skipped(sheet.name, "it has no header that Tieout knows")
-		}
+	for _, sheet := range unknown {
+		f.notice("%s was skipped: it has no header that Tieout knows.", sheet.name)
 	}
 	return f.readTables(tables)
+}
+
+func (f *reading) openWorkbook(archive *zip.Reader) ([]table.Sheet, error) {
+	for _, part := range archive.File {
+		if f.unpacked += int64(min(part.UncompressedSize64, maxUnpackedBytes+1)); f.unpacked > maxUnpackedBytes {
+			return nil, errTooLarge
+		}
+	}
+	sheets, err := table.Workbook(archive)
+	return sheets, cmp.Or(err, f.countMembers(len(sheets)))
+}
+
+func (l layouts) findAll(workbook string, sheets []table.Sheet) (tables []foundTable, unknown []fileError, err error) {
+	for _, sheet := range sheets {
+		found, err := l.find(sheet)
+		found.name = workbook + "[" + decode.Excerpt(sheet.Name, 100) + "]"
+		switch {
+		case err == nil:
+			tables = append(tables, found)
+		case isUnknownFormat(err):
+			unknown = append(unknown, fileError{found.name, err})
+		case !errors.Is(err, table.ErrNoRows):
+			return nil, nil, inFile(found.name, err)
+		}
+	}
+	return tables, unknown, nil
 }
 
 // sheetsNamed returns the visible sheets if there is no name.

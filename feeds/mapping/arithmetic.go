@@ -26,6 +26,9 @@ func exactly(value Value) (decimal.Decimal, bool) {
 
 // calculate takes an operator and two values. "+" joins two texts, where "sum" adds them.
 func calculate(args ...Value) (Value, error) {
+	if err := firstUnreadable(args); err != nil {
+		return nil, err
+	}
 	operator := args[0].(string)
 	leftText, leftIsText := args[1].(string)
 	if rightText, rightIsText := args[2].(string); operator == "+" && (leftIsText || rightIsText) {
@@ -67,6 +70,9 @@ func calculate(args ...Value) (Value, error) {
 // compare takes an operator and two values. Numbers compare exactly, even as
 // text, and other texts by their order. Anything else is only unequal.
 func compare(args ...Value) (Value, error) {
+	if err := firstUnreadable(args); err != nil {
+		return nil, err
+	}
 	operator := args[0].(string)
 	left, leftOK := exactly(args[1])
 	right, rightOK := exactly(args[2])
@@ -90,8 +96,8 @@ func compare(args ...Value) (Value, error) {
 // among takes a value and a list of numbers.
 func among(args ...Value) (Value, error) {
 	for _, candidate := range args[1:] {
-		if equal, _ := compare("==", args[0], candidate); equal == true {
-			return true, nil
+		if equal, err := compare("==", args[0], candidate); equal == true || err != nil {
+			return equal, err
 		}
 	}
 	return false, nil

@@ -54,6 +54,9 @@ func (f *columnFinder) Visit(node *ast.Node) {
 		}
 	case *ast.BinaryNode:
 		sides, withNumber := resultsOf(n.Left, n.Right), isLiteralNumber(n.Left) || isLiteralNumber(n.Right)
+		if list, isList := n.Right.(*ast.ArrayNode); isList && slices.ContainsFunc(list.Nodes, isLiteralNumber) {
+			f.tested = append(f.tested, sides...)
+		}
 		switch op := n.Operator; {
 		case op == "-", op == "*", op == "/", op == "+" && f.isAmount, withNumber && strings.ContainsAny(op, "<>"):
 			f.operands = append(f.operands, sides...)

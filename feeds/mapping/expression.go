@@ -109,11 +109,6 @@ func (s Scope) Set(variable string, value Value) { s.variables[variable] = value
 
 // Value runs an expression.
 func (s Scope) Value(e *Expression) (Value, error) {
-	if s.rows != nil {
-		if fault := s.rows.faultIn(e); fault != nil {
-			return nil, fault
-		}
-	}
 	if e.path != nil {
 		return Member(s.variables, e.path...), nil
 	}

@@ -29,10 +29,7 @@ type Rows struct {
 	columns   map[string]table.Column
 	bindings  []binding
 	variables object
-
-	row *table.Row
-	// faults holds the row's unreadable cells, which matter only to the expressions that read them.
-	faults map[string]error
+	row       *table.Row
 }
 
 type binding struct {
@@ -44,7 +41,7 @@ type binding struct {
 // Bind finds the columns of the reader's mapping in a table. Instead of an event,
 // each set of fields goes to emit, with the zone that the mapping gives its time.
 func (r *Reader) Bind(t *table.Table, emit func(*decode.Fields, *time.Location) error) *Rows {
-	rows := &Rows{reader: r, emit: emit, columns: map[string]table.Column{}, variables: object{}, faults: map[string]error{}}
+	rows := &Rows{reader: r, emit: emit, columns: map[string]table.Column{}, variables: object{}}
 	roles := r.Mapping.roles()
 	for _, name := range r.Mapping.Columns() {
 		find := t.Find
@@ -68,19 +65,17 @@ func (r *Reader) Bind(t *table.Table, emit func(*decode.Fields, *time.Location) 
 // Read maps one row. The error is its first fault; its other events are still given.
 func (r *Rows) Read(row *table.Row) error {
 	r.row = row
-	clear(r.faults)
 	for _, b := range r.bindings {
-		text := b.read(row)
-		if fault := row.Fault(); fault != nil {
-			if _, needsSetting := errors.AsType[table.SettingError](fault); needsSetting {
-				return fault
-			}
-			if text = row.Text(b.column); b.role != asNumberIfItIs && b.role != asTimeIfItIs {
-				r.faults[b.name] = fault
-			}
-		}
 		var value Value
-		if text != "" {
+		text, fault := b.read(row), row.Fault()
+		switch _, needsSetting := errors.AsType[table.SettingError](fault); {
+		case needsSetting:
+			return fault
+		case fault != nil && (b.role == asNumberIfItIs || b.role == asTimeIfItIs):
+			value = row.Text(b.column)
+		case fault != nil:
+			value = unreadable{fault}
+		case text != "":
 			value = text
 		}
 		r.variables[b.name] = value
@@ -102,13 +97,13 @@ func (b binding) read(row *table.Row) string {
 	return row.Text(b.column)
 }
 
-func (r *Rows) faultIn(e *Expression) error {
-	if len(r.faults) == 0 {
-		return nil
-	}
-	for _, name := range e.columns.all {
-		if fault := r.faults[name]; fault != nil {
-			return fault
+// unreadable is the value of a cell that has a fault, which matters only where the value is used.
+type unreadable struct{ fault error }
+
+func firstUnreadable(values []Value) error {
+	for _, value := range values {
+		if cell, is := value.(unreadable); is {
+			return cell.fault
 		}
 	}
 	return nil

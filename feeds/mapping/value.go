@@ -104,6 +104,8 @@ func Text(value Value) (string, error) {
 		return strconv.FormatBool(v), nil
 	case time.Time:
 		return v.Format(time.RFC3339Nano), nil
+	case unreadable:
+		return "", v.fault
 	case float64:
 		return "", errors.New("is a floating-point number, which is not exact")
 	case object:

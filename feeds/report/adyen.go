@@ -68,7 +68,7 @@ func bindAdyen(t *table.Table, s Settings) (func(*table.Row) error, error) {
 func (a *adyenReport) read(row *table.Row) error {
 	f := &a.fields
 	clear(f[:])
-	f[decode.FieldProvider], f[decode.FieldMerchant], f[decode.FieldBatch] = a.Provider, row.Text(a.merchant), row.ID(a.batch)
+	f[decode.FieldProvider], f[decode.FieldMerchant], f[decode.FieldBatch] = a.Provider, row.Text(a.merchant), row.Code(a.batch)
 	for _, c := range [...]table.Column{a.journalType, a.batch} {
 		if row.Text(c) == "" {
 			row.Reject(c, errEmpty)
@@ -138,7 +138,7 @@ func (a *adyenReport) identify(row *table.Row, kind journalType) {
 		f[decode.FieldNote] = note(kind.name, cmp.Or(row.Text(a.modification), row.Text(a.pspReference)))
 		return
 	}
-	psp, modification := row.ID(a.pspReference), row.ID(a.modification)
+	psp, modification := row.Code(a.pspReference), row.Code(a.modification)
 	if id := cmp.Or(modification, psp); id != "" {
 		f[decode.FieldLine] = kind.name + " " + id
 	}
@@ -157,7 +157,8 @@ func (a *adyenReport) place(row *table.Row, t table.Time) table.Time {
 	placed, err := inNamedZone(t, row.Text(a.timeZone), a.Zone)
 	switch {
 	case errors.Is(err, errNoZone) && row.Text(a.timeZone) != "":
-		row.Reject(a.timeZone, NeedsZone(row.Describe(a.timeZone)+" has no single meaning, so the report"))
+		row.Reject(a.timeZone, table.NeedsSetting("%s has no single meaning: set --zone, or the provider's zone in the policy, to a zone that uses it",
+			row.Describe(a.timeZone)))
 	case errors.Is(err, errNoZone):
 		row.Reject(a.created, NeedsZone(row.Describe(a.created)))
 	case err != nil:

@@ -31,7 +31,9 @@ type bankTable struct {
 	signed bool
 	// debitsNegative means that the debit column carries the sign.
 	debitsNegative bool
-	fields         decode.Fields
+	// sum and entries cover the rows so far.
+	sum, entries int64
+	fields       decode.Fields
 }
 
 func bindBank(t *table.Table, s Settings) (func(*table.Row) error, error) {
@@ -88,11 +90,16 @@ func (b *bankTable) read(row *table.Row) error {
 	if row.Text(b.currency) != "" || !currency.Given() {
 		currency = currencyAt(row, b.currency)
 	}
+	amount, description := b.movement(row, currency), strings.Join(texts, " ")
+	if b.entries > 1 && amount.Value == b.sum && table.SaysTotal(description) {
+		return nil // only its amount tells a dated total from a payee of that name
+	}
+	b.sum, b.entries = b.sum+amount.Value, b.entries+1
 	b.fields = decode.Fields{
 		decode.FieldType: reconcile.TypeBank.String(), decode.FieldAt: requiredTimeAt(row, b.date).Date(),
-		decode.FieldAmount: b.movement(row, currency).String(), decode.FieldCurrency: currency.String(),
+		decode.FieldAmount: amount.String(), decode.FieldCurrency: currency.String(),
 		decode.FieldAccount: row.ID(b.account), decode.FieldReference: row.ID(b.reference), decode.FieldLine: row.ID(b.line),
-		decode.FieldCounterparty: row.Text(b.counterparty), decode.FieldDescription: strings.Join(texts, " "),
+		decode.FieldCounterparty: row.Text(b.counterparty), decode.FieldDescription: description,
 	}
 	if fault := row.Fault(); fault != nil {
 		return fault

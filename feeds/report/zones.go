@@ -56,8 +56,8 @@ func isNumbered(zone *time.Location, at time.Time) bool {
 // offsetCalled looks for an abbreviation in a zone, near a time and in the other seasons.
 func offsetCalled(label string, zone *time.Location, near time.Time) (time.Duration, bool) {
 	const season = 91 * 24 * time.Hour
-	for _, seasons := range [...]time.Duration{0, -2, -1, 1} {
-		if name, seconds := near.Add(seasons * season).In(zone).Zone(); name == label {
+	for _, away := range [...]time.Duration{0, -2 * season, -season, season} {
+		if name, seconds := near.Add(away).In(zone).Zone(); name == label {
 			return time.Duration(seconds) * time.Second, true
 		}
 	}

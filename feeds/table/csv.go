@@ -54,13 +54,14 @@ func (g *csvGrid) next(row *Row) error {
 	}
 }
 
+const pieceBytes = 64 << 10
+
 func (g *csvGrid) fill() {
-	const piece = 64 << 10
 	if g.buffer == nil {
-		g.buffer = make([]byte, piece)
+		g.buffer = make([]byte, pieceBytes)
 	}
 	filled := 0
-	for filled < piece && g.err == nil {
+	for filled < pieceBytes && g.err == nil {
 		var n int
 		n, g.err = g.from.Read(g.buffer[filled:])
 		filled += n

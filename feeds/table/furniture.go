@@ -52,6 +52,9 @@ func (t *Table) repeatsHeader(row *Row) (bool, error) {
 var totalsLabel = regexp.MustCompile(`(?i)^((grand|sub|net|page) ?-?)?(totals?|sum|summe|gesamt|gesamtsumme|totaal|totale|totales|suma|razem)` +
 	`( +(amount|general|général|for .*|of .*|\(.*\)|[a-z]{3}))? *:?$`)
 
+// SaysTotal reports whether a text is what a row of totals is labelled with.
+func SaysTotal(text string) bool { return totalsLabel.MatchString(text) }
+
 // isTotals recognises a row that has only figures, and either a word such as Total or nothing below it.
 func (t *Table) isTotals(row *Row) (bool, error) {
 	var labelled, hasOther bool
@@ -60,7 +63,7 @@ func (t *Table) isTotals(row *Row) (bool, error) {
 		text := row.Text(c)
 		_, isCurrency := reconcile.ParseCurrency(text)
 		switch {
-		case totalsLabel.MatchString(text):
+		case SaysTotal(text):
 			labelled = true
 		case text == "" || isCurrency:
 		case !strings.ContainsAny(text, digits) || slices.Contains(t.times, c):

@@ -111,6 +111,7 @@ func isPlain(b byte) bool { return b > '"' && b < 0x7f }
 
 var (
 	roundedID  = regexp.MustCompile(`^\d(([.,]\d+)?[eE]\+\d{2,3}|[.,]\d+E\d\d)$`)
+	groupedID  = regexp.MustCompile(`^[1-9]\d{0,2}([,\x{a0}\x{202f}]\d{3})+$`)
 	errorValue = regexp.MustCompile(`^#(N/A|[A-Z/0 ]+[!?]|##+)$`)
 )
 
@@ -123,12 +124,26 @@ func (r *Row) ID(c Column) string {
 		r.Reject(c, errors.New("was made a date by a spreadsheet: export the file again, with this column as text"))
 	case kind.isNumber() && mayHaveLostDigits(text), len(text) > 4 && strings.IndexByte(".,eE", text[1]) >= 0 && roundedID.MatchString(text):
 		r.Reject(c, errors.New("has lost digits in a spreadsheet: export the file again, with this column as text"))
+	case isDigit(text[0]) && leadingDigits(text) <= 3 && groupedID.MatchString(text):
+		r.Reject(c, errFormatted)
 	case text[0] == '#' && errorValue.MatchString(text):
 		r.Reject(c, errors.New("is a spreadsheet's error"))
 	default:
 		return text
 	}
 	return ""
+}
+
+var errFormatted = errors.New("was written as a number with separators: export the file again, with this column as text")
+
+// Code is ID for a column of letters and digits only, where 17.0 shows that a program took them for numbers.
+func (r *Row) Code(c Column) string {
+	text := r.ID(c)
+	if n := leadingDigits(text); n > 0 && n < len(text) && strings.Trim(text, digits+".,' ") == "" {
+		r.Reject(c, errFormatted)
+		return ""
+	}
+	return text
 }
 
 // mayHaveLostDigits reports whether a number is longer than a spreadsheet keeps. Excel puts

@@ -65,8 +65,6 @@ func (g *sheetGrid) readCells(row *Row) error {
 	}
 }
 
-const mostColumns = 1 << 14
-
 // columnOf reads a reference such as C12. A cell with none follows the one before.
 func columnOf(reference string, following int) int {
 	column := 0

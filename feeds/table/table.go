@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 )
 
 // grid gives rows of cells in order, and then io.EOF.
@@ -20,6 +19,8 @@ type Sheet struct {
 	// readings holds each way in which the sheet might be split into cells.
 	readings []func() (grid, error)
 }
+
+const mostColumns = 1 << 14
 
 // HeaderWithin is how many rows, empty ones aside, are searched for the header.
 const HeaderWithin = 100
@@ -41,33 +42,32 @@ type Table struct {
 	fault          error
 }
 
-// Open takes the first row with the highest score for the header. If none scores, it takes the fullest.
-func (s Sheet) Open(score func(Header) int) (*Table, error) {
-	best, bestRank := &Table{}, []int{0, 0}
+// Open takes the first row that it is told is a header. If there is none, it
+// returns the table under the fullest row, for the sake of a message, and false.
+func (s Sheet) Open(isHeader func(Header) bool) (t *Table, found bool, err error) {
 	for _, open := range s.readings {
-		rows, err := open()
+		rows, fault := open()
 		var row Row
-		for seen := 0; err == nil && seen < HeaderWithin; seen++ {
-			if err = nextFilled(rows, &row); err != nil {
-				break
+		for seen := 0; fault == nil && seen < HeaderWithin; seen++ {
+			if fault = nextFilled(rows, &row); fault != nil || len(row.cells) > mostColumns {
+				continue
 			}
-			header := headerOf(&row)
-			rank := []int{score(header), 0}
-			if rank[0] == 0 {
-				rank[1] = len(header.Named())
+			under := &Table{Header: headerOf(&row), open: open, headerRow: row.Number}
+			if isHeader(under.Header) {
+				return under, true, under.measure()
 			}
-			if slices.Compare(rank, bestRank) > 0 {
-				best, bestRank = &Table{Header: header, open: open, headerRow: row.Number}, rank
+			if t == nil || len(under.Header.Named()) > len(t.Header.Named()) {
+				t = under
 			}
 		}
-		if err != nil && !errors.Is(err, io.EOF) && best.open == nil {
-			return nil, err
+		if err == nil && !errors.Is(fault, io.EOF) {
+			err = fault
 		}
 	}
-	if best.open == nil {
-		return nil, ErrNoRows
+	if t == nil && err == nil {
+		err = ErrNoRows
 	}
-	return best, best.measure()
+	return t, false, err
 }
 
 // ErrNoRows means that a sheet has nothing in it.
