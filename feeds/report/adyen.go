@@ -21,7 +21,7 @@ type journalType struct {
 	meaning
 }
 
-// journalTypes is by name in lower case. Any other type is a correction.
+// journalTypes is by name, as written and in lower case. Any other type is a correction.
 var journalTypes = func() map[string]journalType {
 	types := map[string]journalType{}
 	for m, names := range map[meaning]string{
@@ -34,7 +34,7 @@ var journalTypes = func() map[string]journalType {
 		transfer: "Balancetransfer",
 	} {
 		for name := range strings.FieldsSeq(names) {
-			types[strings.ToLower(name)] = journalType{name, m}
+			types[name], types[strings.ToLower(name)] = journalType{name, m}, journalType{name, m}
 		}
 	}
 	return types
@@ -79,7 +79,7 @@ func (a *adyenReport) read(row *table.Row) error {
 
 	if word := row.Text(a.journalType); strings.EqualFold(word, "MerchantPayout") {
 		f[decode.FieldType], f[decode.FieldAt] = reconcile.TypeBatch.String(), created.Date()
-		f[decode.FieldAmount], f[decode.FieldCurrency] = net.negated().String(), paidIn.String()
+		f[decode.FieldAmountMinor], f[decode.FieldCurrency] = net.negated().minorUnits(), paidIn.String()
 		f[decode.FieldDescription] = row.Text(a.modification)
 		if !net.Given {
 			row.Reject(a.netDebit, errEmpty)
@@ -95,12 +95,14 @@ func (a *adyenReport) read(row *table.Row) error {
 }
 
 func (a *adyenReport) readLine(row *table.Row, word string, net money) {
-	kind, known := journalTypes[strings.ToLower(word)]
+	kind, known := journalTypes[word]
 	if !known {
-		kind = journalType{word, correction}
+		if kind, known = journalTypes[strings.ToLower(word)]; !known {
+			kind = journalType{word, correction}
+		}
 	}
 	var gross money
-	if row.Amount(a.grossCredit) != "" || row.Amount(a.grossDebit) != "" {
+	if row.Text(a.grossCurrency) != "" || row.Amount(a.grossCredit) != "" || row.Amount(a.grossDebit) != "" {
 		soldIn := currencyAt(row, a.grossCurrency)
 		gross = moneyAt(row, a.grossCredit, soldIn).plus(moneyAt(row, a.grossDebit, soldIn).negated())
 	}
@@ -124,8 +126,8 @@ func (a *adyenReport) readLine(row *table.Row, word string, net money) {
 
 	f := &a.fields
 	kind.fill(f)
-	f[decode.FieldAmount], f[decode.FieldCurrency] = gross.abs().String(), gross.currency.String()
-	f[decode.FieldFee], f[decode.FieldNet], f[decode.FieldMethod] = costs.String(), net.String(), row.Text(a.method)
+	f[decode.FieldAmountMinor], f[decode.FieldCurrency] = gross.abs().minorUnits(), gross.currency.String()
+	f[decode.FieldFeeMinor], f[decode.FieldNetMinor], f[decode.FieldMethod] = costs.minorUnits(), net.minorUnits(), row.Text(a.method)
 	if gross.currency != net.currency {
 		f[decode.FieldNetCurrency], f[decode.FieldRate] = net.currency.String(), row.Rate(a.rate)
 	}

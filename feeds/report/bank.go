@@ -27,6 +27,8 @@ type bankTable struct {
 	date, amount, debit, credit, direction, balance  table.Column
 	currency, account, reference, line, counterparty table.Column
 	descriptions                                     []table.Column
+	// otherwise is the currency of a row that names none.
+	otherwise reconcile.Currency
 	// signed means that some amount is negative, so the others need no word for their direction.
 	signed bool
 	// debitsNegative means that the debit column carries the sign.
@@ -52,7 +54,7 @@ func bindBank(t *table.Table, s Settings) (func(*table.Row) error, error) {
 			t.Times(t.Header.Name(c)) // it may show the order of day and month
 		}
 	}
-	if b.Currency = cmp.Or(code, s.Currency); b.Currency == "" && b.currency == table.Absent {
+	if b.otherwise, _ = reconcile.ParseCurrency(cmp.Or(code, s.Currency)); !b.otherwise.Given() && b.currency == table.Absent {
 		return nil, table.NeedsSetting("the bank table has no currency column: set --currency")
 	}
 
@@ -86,7 +88,7 @@ func (b *bankTable) read(row *table.Row) error {
 			texts = append(texts, text)
 		}
 	}
-	currency, _ := reconcile.ParseCurrency(b.Currency)
+	currency := b.otherwise
 	if row.Text(b.currency) != "" || !currency.Given() {
 		currency = currencyAt(row, b.currency)
 	}
@@ -97,7 +99,7 @@ func (b *bankTable) read(row *table.Row) error {
 	b.sum, b.entries = b.sum+amount.Value, b.entries+1
 	b.fields = decode.Fields{
 		decode.FieldType: reconcile.TypeBank.String(), decode.FieldAt: requiredTimeAt(row, b.date).Date(),
-		decode.FieldAmount: amount.String(), decode.FieldCurrency: currency.String(),
+		decode.FieldAmountMinor: amount.minorUnits(), decode.FieldCurrency: currency.String(),
 		decode.FieldAccount: row.ID(b.account), decode.FieldReference: row.ID(b.reference), decode.FieldLine: row.ID(b.line),
 		decode.FieldCounterparty: row.Text(b.counterparty), decode.FieldDescription: description,
 	}

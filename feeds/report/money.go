@@ -3,6 +3,7 @@ package report
 import (
 	"errors"
 	"fmt"
+	"strconv"
 
 	"github.com/tieout/tieout/feeds/table"
 	"github.com/tieout/tieout/reconcile"
@@ -71,9 +72,9 @@ func (m money) abs() money {
 	return m
 }
 
-func (m money) String() string {
+func (m money) minorUnits() string {
 	if !m.Given {
 		return ""
 	}
-	return reconcile.Money{Amount: reconcile.Minor(m.Value), Currency: m.currency}.Decimal()
+	return strconv.FormatInt(m.Value, 10)
 }

@@ -106,13 +106,13 @@ func (r *stripeReport) fillLine(row *table.Row, kind meaning, word string, gross
 	f, paidIn := &r.fields, gross.currency
 	clear(f[:])
 	kind.fill(f)
-	f[decode.FieldFee], f[decode.FieldNet] = moneyAt(row, r.fee, paidIn).String(), requiredMoneyAt(row, r.net, paidIn).String()
+	f[decode.FieldFeeMinor], f[decode.FieldNetMinor] = moneyAt(row, r.fee, paidIn).minorUnits(), requiredMoneyAt(row, r.net, paidIn).minorUnits()
 	if row.Text(r.facingCurrency) != "" && row.Text(r.facingAmount) != "" {
 		if soldIn := currencyAt(row, r.facingCurrency); soldIn != paidIn {
 			gross, f[decode.FieldNetCurrency] = requiredMoneyAt(row, r.facingAmount, soldIn), paidIn.String()
 		}
 	}
-	f[decode.FieldAmount], f[decode.FieldCurrency], f[decode.FieldMethod] = gross.abs().String(), gross.currency.String(), row.Text(r.method)
+	f[decode.FieldAmountMinor], f[decode.FieldCurrency], f[decode.FieldMethod] = gross.abs().minorUnits(), gross.currency.String(), row.Text(r.method)
 
 	line, source, reference := row.ID(r.transaction), row.ID(r.source), row.ID(r.paymentReference)
 	f[decode.FieldLine] = line
@@ -130,7 +130,7 @@ func (r *stripeReport) fillLine(row *table.Row, kind meaning, word string, gross
 func (r *stripeReport) emitBatch(row *table.Row, id string, day table.Time, paid money) error {
 	r.fields = decode.Fields{
 		decode.FieldType: reconcile.TypeBatch.String(), decode.FieldBatch: id, decode.FieldLine: id, decode.FieldAt: day.Date(),
-		decode.FieldAmount: paid.String(), decode.FieldCurrency: paid.currency.String(),
+		decode.FieldAmountMinor: paid.minorUnits(), decode.FieldCurrency: paid.currency.String(),
 	}
 	return r.emit(row)
 }

@@ -179,7 +179,7 @@ func (r *Row) decimal(c Column) string {
 			n, err = parseNumber(text, mark)
 		}
 	}
-	if whole, _, _ := strings.Cut(n.plain, "."); mark == Point && len(strings.TrimPrefix(whole, "-")) > keptDigits && r.kind(c).isNumber() {
+	if r.kind(c).isNumber() && leadingDigits(strings.TrimPrefix(n.plain, "-")) > keptDigits {
 		err = errRounded
 	}
 	if err != nil {
