@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"runtime"
 	"runtime/debug"
 	"strings"
 
@@ -127,17 +126,12 @@ func openFile(path string) (file *os.File, size int64, err error) {
 	return files.Spool(file)
 }
 
-// keepHeapTight collects garbage sooner than Go would, unless GOGC says when. What is held of a long
-// file is counts with no pointers, which are cheap to collect around, and would otherwise cost twice their size.
-func keepHeapTight() (restore func()) {
-	if os.Getenv("GOGC") != "" {
-		return func() {}
-	}
-	// The ballast is never touched, so it takes no memory. It keeps a small heap from being collected all the time.
-	previous, ballast := debug.SetGCPercent(30), make([]byte, 64<<20)
-	return func() {
-		debug.SetGCPercent(previous)
-		runtime.KeepAlive(ballast)
+// tightenHeapWhenLarge collects garbage sooner from the millionth event on, unless GOGC says when. What an import
+// holds by then is counts with no pointers, which are cheap to collect around and would otherwise cost twice their size.
+func tightenHeapWhenLarge(reader *files.Reader) {
+	const large, growthPercent = 1_000_000, 30
+	if reader.Events == large && os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(growthPercent)
 	}
 }
 

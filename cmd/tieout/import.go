@@ -24,7 +24,6 @@ func importFiles(in *invocation) error {
 		return err
 	}
 
-	defer keepHeapTight()()
 	out := bufio.NewWriterSize(in.stdout, 64<<10)
 	send := func(e *reconcile.Event) error {
 		_, err := out.Write(append(decode.Encode(out.AvailableBuffer(), e), '\n'))
@@ -43,7 +42,7 @@ func importFiles(in *invocation) error {
 	}
 
 	rejected := 0
-	reader.Event = send
+	reader.Event = func(e *reconcile.Event) error { tightenHeapWhenLarge(reader); return send(e) }
 	reader.Rejected = func(r reconcile.Rejected) { rejected++; printRejected(in.stderr, r) }
 	err = in.readFiles(reader, paths)
 	if err == nil {
