@@ -2,7 +2,6 @@ package consumer
 
 import (
 	"context"
-	"strings"
 	"time"
 
 	"github.com/tieout/tieout/internal/health"
@@ -10,9 +9,11 @@ import (
 )
 
 // delivery takes what was read from outside to where it is kept: events to the
-// facts topic, and rejects to the store.
+// facts topic, and rejects and word of imports to the store.
 type delivery struct {
 	*outbox
+	key      []byte
+	imports  []reconcile.Import
 	rejected []reconcile.Rejected
 	accepted [reconcile.TypeFailedCheck + 1]int
 }
@@ -30,7 +31,8 @@ func (p *Pipeline) Publish(ctx context.Context, events []reconcile.Event, reject
 }
 
 func (d *delivery) add(e *reconcile.Event) {
-	d.addFact(e)
+	d.key = e.AppendKey(d.key[:0])
+	d.addFact(d.key, &e.Fact)
 	d.accepted[e.Type]++
 	if e.Type == reconcile.TypeAttempt && e.DurationMS.Value > slowCall.Milliseconds() {
 		d.countSlowCall(e.Provider, "payment")
@@ -49,10 +51,19 @@ func (d *delivery) flush(ctx context.Context) error {
 		}
 	}
 	clear(d.accepted[:])
+	if len(d.imports) > 0 {
+		err := d.Health.Retry(ctx, health.Task{Server: health.ClickHouse, Doing: "recording imports"}, func() error { return d.Store.SaveImports(ctx, d.imports) })
+		if d.imports = nil; err != nil {
+			return err
+		}
+	}
+	return d.flushRejected(ctx)
+}
+
+func (d *delivery) flushRejected(ctx context.Context) error {
 	if len(d.rejected) == 0 {
 		return nil
 	}
-
 	err := d.Health.Retry(ctx, health.Task{Server: health.ClickHouse, Doing: "storing rejected records"}, func() error {
 		return d.Store.SaveRejected(ctx, d.rejected)
 	})
@@ -71,10 +82,6 @@ func (d *delivery) flush(ctx context.Context) error {
 
 const slowCall = 5 * time.Second
 
-// countSlowCall keeps the metric's labels bounded, whatever providers the input names.
 func (p *Pipeline) countSlowCall(provider, call string) {
-	if _, listed := p.Policy.Providers[provider]; !listed {
-		provider = "other"
-	}
-	p.metrics.slowCalls.WithLabelValues(strings.Clone(provider), call).Inc()
+	p.metrics.slowCalls.WithLabelValues(providerLabel(p.Policy, provider), call).Inc()
 }

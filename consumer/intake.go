@@ -2,6 +2,7 @@ package consumer
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"time"
 
@@ -81,6 +82,12 @@ func (in *intake) read(ctx context.Context, r *kgo.Record) error {
 	dialect := in.Dialects[r.Topic]
 	if len(r.Headers) > 0 && r.Headers[0].Key == ownFormat[0].Key {
 		dialect = Dialect{}
+		for _, header := range r.Headers[1:] {
+			var i reconcile.Import
+			if header.Key == importHeader && json.Unmarshal(header.Value, &i) == nil {
+				in.delivery.imports = append(in.delivery.imports, i)
+			}
+		}
 	}
 	in.reader.Mapping, in.reader.Decoder.Defaults.Provider = dialect.Mapping, dialect.Provider
 	in.origin, in.events = reconcile.Origin{Source: r.Topic, Partition: r.Partition, Offset: r.Offset}, 0

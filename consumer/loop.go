@@ -40,8 +40,8 @@ type loop struct {
 	provenEnds offsets
 	lastWrite  time.Time
 	lateness   rate.Sometimes
-	// stopFeeds is set while this replica pulls the feeds, which the owner of the first partition does.
-	stopFeeds func()
+	// stopLeading is set while this replica leads, which the owner of the first partition does.
+	stopLeading func()
 }
 
 func (p *Pipeline) runJudge(stop, work context.Context, prover *prover) error {
@@ -54,7 +54,7 @@ func (p *Pipeline) runJudge(stop, work context.Context, prover *prover) error {
 	defer m.leave()
 	l := loop{member: m, prover: prover, assignment: owned, lateness: rate.Sometimes{Interval: lateAfter}}
 	defer l.dismissJudge()
-	defer l.pullFeeds(work, false)
+	defer l.setLeading(work, false)
 
 	for stop.Err() == nil {
 		if err := l.gather(stop, work); err != nil {
@@ -136,7 +136,7 @@ func (l *loop) followAssignment(ctx context.Context) error {
 	l.Log.Info("judging", "partitions", len(partitions), "of", l.FactsPartitions)
 	l.metrics.partitions.Set(float64(len(partitions)))
 	l.checker.SetShare(float64(len(partitions)) / float64(l.FactsPartitions))
-	l.pullFeeds(ctx, slices.Contains(partitions, 0))
+	l.setLeading(ctx, slices.Contains(partitions, 0))
 	if len(partitions) == 0 {
 		return nil
 	}
@@ -160,12 +160,12 @@ func (l *loop) followAssignment(ctx context.Context) error {
 	return err
 }
 
-func (l *loop) pullFeeds(ctx context.Context, on bool) {
-	if on && l.stopFeeds == nil {
-		l.stopFeeds = l.startFeeds(ctx)
-	} else if !on && l.stopFeeds != nil {
-		l.stopFeeds()
-		l.stopFeeds = nil
+func (l *loop) setLeading(ctx context.Context, on bool) {
+	if on && l.stopLeading == nil {
+		l.stopLeading = l.lead(ctx, l.prover)
+	} else if !on && l.stopLeading != nil {
+		l.stopLeading()
+		l.stopLeading = nil
 	}
 }
 

@@ -1,6 +1,8 @@
 package consumer
 
 import (
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -13,7 +15,8 @@ import (
 type metrics struct {
 	events, opened, slowCalls          *prometheus.CounterVec
 	rejected, filtered, judged, loaded prometheus.Counter
-	clock, partitions, rejudging       prometheus.Gauge
+	clock, tied, partitions, rejudging prometheus.Gauge
+	latePayments, lateAmount           *prometheus.GaugeVec
 	stepSeconds                        prometheus.Histogram
 
 	judgedUntil reconcile.Time
@@ -42,9 +45,16 @@ func newMetrics(registry prometheus.Registerer) *metrics {
 		slowCalls: with.NewCounterVec(prometheus.CounterOpts{
 			Name: "tieout_slow_calls_total", Help: "Calls to providers that took over five seconds: a payment, or Tieout's status_check.",
 		}, []string{"provider", "call"}),
-		judged:     counter("tieout_cases_judged_total", "Cases judged and stored."),
-		loaded:     counter("tieout_cache_misses_total", "Cases that had to be looked for in ClickHouse."),
-		clock:      gauge("tieout_clock_timestamp_seconds", "The proven time: all input published before it has been judged."),
+		judged: counter("tieout_cases_judged_total", "Cases judged and stored."),
+		loaded: counter("tieout_cache_misses_total", "Cases that had to be looked for in ClickHouse."),
+		clock:  gauge("tieout_clock_timestamp_seconds", "The proven time: all input published before it has been judged."),
+		tied:   gauge("tieout_tied_timestamp_seconds", "The proven time up to which batches and deposits are tied out, on the replica that does so."),
+		latePayments: with.NewGaugeVec(prometheus.GaugeOpts{
+			Name: "tieout_late_report_payments", Help: "Payments whose whole report is overdue.",
+		}, []string{"provider", "currency"}),
+		lateAmount: with.NewGaugeVec(prometheus.GaugeOpts{
+			Name: "tieout_late_report_amount", Help: "What those payments amount to, in major units.",
+		}, []string{"provider", "currency"}),
 		rejudging:  gauge("tieout_rejudging", "1 while stored payments are judged again for a change of policy or coverage."),
 		partitions: gauge("tieout_partitions_owned", "Partitions of the facts topic that this replica judges."),
 		stepSeconds: with.NewHistogram(prometheus.HistogramOpts{
@@ -62,6 +72,25 @@ func (m *metrics) observeStep(stats judge.Stats, took time.Duration) {
 	for _, kind := range stats.Opened {
 		m.opened.WithLabelValues(kind.String()).Inc()
 	}
+}
+
+func (m *metrics) observeLateReports(late []reconcile.LateReport, policy *reconcile.Policy) {
+	m.latePayments.Reset()
+	m.lateAmount.Reset()
+	for _, report := range late {
+		provider, currency := providerLabel(policy, report.Provider), report.Currency.String()
+		amount, _ := strconv.ParseFloat(reconcile.Money{Amount: report.Amount, Currency: report.Currency}.Decimal(), 64)
+		m.latePayments.WithLabelValues(provider, currency).Add(float64(report.Payments))
+		m.lateAmount.WithLabelValues(provider, currency).Add(amount)
+	}
+}
+
+// providerLabel keeps labels bounded, whatever providers the input names.
+func providerLabel(policy *reconcile.Policy, provider string) string {
+	if _, listed := policy.Providers[provider]; !listed {
+		return "other"
+	}
+	return strings.Clone(provider)
 }
 
 func (m *metrics) observeProgress(judgedUntil reconcile.Time, rejudging bool) {

@@ -23,7 +23,6 @@ type outbox struct {
 	// filling holds each partition's last bundle.
 	filling []*kgo.Record
 	bundles []*kgo.Record
-	key     []byte
 	// lastSize is the size of a recent bundle, and so a good guess at the next.
 	lastSize int
 }
@@ -43,10 +42,9 @@ func (o *outbox) bundleFor(keyHash uint64) *kgo.Record {
 	return bundle
 }
 
-func (o *outbox) addFact(e *reconcile.Event) {
-	o.key = e.AppendKey(o.key[:0])
-	bundle := o.bundleFor(reconcile.HashOfKey(o.key))
-	bundle.Value = reconcile.AppendEvent(bundle.Value, o.key, &e.Fact)
+func (o *outbox) addFact(key []byte, f *reconcile.Fact) {
+	bundle := o.bundleFor(reconcile.HashOfKey(key))
+	bundle.Value = reconcile.AppendEvent(bundle.Value, key, f)
 }
 
 // Forward implements judge.Forwarder.

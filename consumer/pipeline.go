@@ -14,6 +14,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/tieout/tieout/feeds/poll"
+	"github.com/tieout/tieout/feeds/pull"
 	"github.com/tieout/tieout/feeds/registry"
 	"github.com/tieout/tieout/feeds/status"
 	"github.com/tieout/tieout/internal/health"
@@ -31,21 +32,26 @@ type Pipeline struct {
 	FactsPartitions int32
 	Policy          *reconcile.Policy
 	// Dialects is by topic, and Schemas may be nil.
-	Dialects   map[string]Dialect
-	Schemas    *registry.Registry
-	Accounts   []status.Account
-	Feeds      []poll.Feed
-	Store      Store
-	CacheBytes int
-	Clock      *Clock
-	Health     *health.Monitor
-	Log        *slog.Logger
-	Registry   prometheus.Registerer
+	Dialects map[string]Dialect
+	Schemas  *registry.Registry
+	Accounts []status.Account
+	Feeds    []poll.Feed
+	Sources  []pull.Source
+	// ReferenceKeys is for reading Stripe's reports.
+	ReferenceKeys map[string]string
+	Store         Store
+	CacheBytes    int
+	Clock         *Clock
+	Health        *health.Monitor
+	Log           *slog.Logger
+	Registry      prometheus.Registerer
 
 	metrics      *metrics
 	producer     *kgo.Client
 	checker      *status.Checker
 	poller       *poll.Poller
+	puller       *pull.Puller
+	caughtUp     map[string]chan struct{}
 	rejectionLog rate.Sometimes
 }
 
@@ -65,6 +71,7 @@ func (p *Pipeline) Open() (err error) {
 		Policy: p.Policy, Publish: p.Publish, Load: store.FeedPositions, Save: store.SaveFeedPosition,
 		Now: p.Clock.Now, Log: p.Log, Registry: p.Registry,
 	})
+	p.openSources()
 	// A write that times out is tried again by the outbox, which reports the outage.
 	p.producer, err = p.Cluster.Client(kgo.RecordPartitioner(kgo.ManualPartitioner()), kgo.ProducerLinger(0), kgo.RecordDeliveryTimeout(15*time.Second))
 	return err
@@ -110,13 +117,17 @@ func (p *Pipeline) Run(ctx context.Context) error {
 
 func (p *Pipeline) syncClock(ctx context.Context) error { return p.Clock.Sync(ctx, p.Store.Now) }
 
-// startFeeds pulls the providers' feeds until stop is called.
-func (p *Pipeline) startFeeds(ctx context.Context) (stop func()) {
+// lead does the work that only one replica should, until stop is called: it pulls feeds and files, and ties out batches.
+func (p *Pipeline) lead(ctx context.Context, prover *prover) (stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	var running sync.WaitGroup
 	for _, feed := range p.Feeds {
 		running.Go(func() { p.poller.Run(ctx, feed) })
 	}
+	for _, source := range p.Sources {
+		running.Go(func() { p.runSource(ctx, source) })
+	}
+	running.Go(func() { p.runTier(ctx, prover) })
 	return func() {
 		cancel()
 		running.Wait()

@@ -26,7 +26,7 @@ func (p *Pipeline) CheckForGaps(ctx context.Context, client *kgo.Client) error {
 		return err
 	}
 	admin, topics := kadm.NewClient(client), append(p.Names.Inputs(), p.Names.Facts())
-	commits, err := p.commits(ctx, admin)
+	commits, err := p.Names.commits(ctx, admin)
 	if err != nil {
 		return err
 	}
@@ -54,12 +54,12 @@ func (p *Pipeline) CheckForGaps(ctx context.Context, client *kgo.Client) error {
 	return p.saveProgress(ctx, starts) // of the partitions that are new
 }
 
-func (p *Pipeline) commits(ctx context.Context, admin *kadm.Client) (offsets, error) {
-	commits, err := fetchCommits(ctx, admin, p.Names.IntakeGroup())
+func (n Names) commits(ctx context.Context, admin *kadm.Client) (offsets, error) {
+	commits, err := fetchCommits(ctx, admin, n.IntakeGroup())
 	if err != nil {
 		return nil, err
 	}
-	judged, err := fetchCommits(ctx, admin, p.Names.JudgeGroup())
+	judged, err := fetchCommits(ctx, admin, n.JudgeGroup())
 	maps.Copy(commits, judged)
 	return commits, err
 }

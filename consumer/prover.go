@@ -48,6 +48,9 @@ type prover struct {
 
 	mu     sync.Mutex
 	proven []proof // oldest first
+	// unstored holds the proofs that not every judge has committed past, and storedUntil is the time of the last that all have.
+	unstored    []proof
+	storedUntil reconcile.Time
 	// waitingFor names what the oldest proof waits for.
 	waitingFor string
 }
@@ -90,20 +93,23 @@ func (p *prover) recordProgress(ctx context.Context) (err error) {
 func (p *prover) recordLastProgress() {
 	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
 	defer cancel()
-	if commits, err := p.commits(ctx, p.admin); err == nil && len(p.Health.Problems()) == 0 {
+	if commits, err := p.Names.commits(ctx, p.admin); err == nil && len(p.Health.Problems()) == 0 {
 		_ = p.saveProgress(ctx, commits)
 	}
 }
 
 func (p *prover) readFeeds(ctx context.Context) error {
 	until := reconcile.Never
-	if len(p.Feeds) > 0 {
+	if len(p.Feeds)+len(p.Sources) > 0 {
 		positions, err := p.Store.FeedPositions(ctx)
 		if err != nil {
 			return err
 		}
 		for _, feed := range p.Feeds {
 			until = min(until, positions[feed.Account].VouchedUntil)
+		}
+		for i := range p.Sources {
+			until = min(until, positions[sourceAccount(&p.Sources[i])].VouchedUntil)
 		}
 	}
 	p.feedsVouchedUntil = until
@@ -114,7 +120,7 @@ func (p *prover) readFeeds(ctx context.Context) error {
 // can go. Commits are read before ends: whatever a commit vouches for was
 // produced before it, and so lies before those ends.
 func (p *prover) advance(ctx context.Context) error {
-	commits, err := p.commits(ctx, p.admin)
+	commits, err := p.Names.commits(ctx, p.admin)
 	if err != nil {
 		return err
 	}
@@ -131,7 +137,7 @@ func (p *prover) advance(ctx context.Context) error {
 
 	waitingFor := p.Names.Facts()
 	if p.feedsVouchedUntil < now {
-		waitingFor = "a provider's feed"
+		waitingFor = "a provider's feed, or a source of files"
 	}
 	p.pending = append(thinned(p.pending), proof{min(now, p.feedsVouchedUntil), awaitingIntake, inputEnds})
 	for i := range p.pending {
@@ -149,9 +155,29 @@ func (p *prover) advance(ctx context.Context) error {
 	defer p.mu.Unlock()
 	p.waitingFor = waitingFor
 	for len(p.pending) > 0 && p.pending[0].stage == proven {
+		p.unstored = append(thinned(p.unstored), p.pending[0])
 		p.proven, p.pending = append(thinned(p.proven), p.pending[0]), p.pending[1:]
 	}
+	for ; len(p.unstored) > 0; p.unstored = p.unstored[1:] {
+		if _, isShort := commits.short(p.unstored[0].target); isShort {
+			break
+		}
+		p.storedUntil = max(p.storedUntil, p.unstored[0].at)
+	}
 	return nil
+}
+
+// awaitStored returns a time later than after, before which all input has been judged and stored, unless ctx ends first.
+func (p *prover) awaitStored(ctx context.Context, after reconcile.Time) (reconcile.Time, bool) {
+	for health.Sleep(ctx, proofInterval/2) {
+		p.mu.Lock()
+		stored := p.storedUntil
+		p.mu.Unlock()
+		if stored > after {
+			return stored, true
+		}
+	}
+	return 0, false
 }
 
 func (p *prover) holdUp() string {

@@ -35,9 +35,13 @@ func (p *Publisher) Client() *kgo.Client { return p.client }
 
 // Publish does not wait, and so may return the error of an earlier event.
 func (p *Publisher) Publish(ctx context.Context, e *reconcile.Event) error {
-	p.encoded = decode.Encode(p.encoded[:0], e)
-	p.client.Produce(ctx, &kgo.Record{Topic: p.names.TopicFor(e.Type), Value: bytes.Clone(p.encoded), Headers: ownFormat}, p.acknowledge)
+	p.client.Produce(ctx, p.record(e), p.acknowledge)
 	return p.err()
+}
+
+func (p *Publisher) record(e *reconcile.Event) *kgo.Record {
+	p.encoded = decode.Encode(p.encoded[:0], e)
+	return &kgo.Record{Topic: p.names.TopicFor(e.Type), Value: bytes.Clone(p.encoded), Headers: ownFormat}
 }
 
 func (p *Publisher) acknowledge(r *kgo.Record, err error) {

@@ -19,6 +19,30 @@ type Store interface {
 	Progress(ctx context.Context) ([]reconcile.Origin, error)
 	SaveProgress(ctx context.Context, read []reconcile.Origin) error
 	Now(ctx context.Context) (time.Time, error)
+	settlementStore
+	importStore
+}
+
+// settlementStore is what the tier reads and writes. Times are the server's.
+type settlementStore interface {
+	Touched(ctx context.Context, since time.Time) ([]reconcile.BatchID, error)
+	SumBatches(ctx context.Context, batches []reconcile.BatchID, totals reconcile.Totals) error
+	Movements(ctx context.Context, subject reconcile.Subject, found func(reconcile.Stored) error) error
+	SaveTies(ctx context.Context, tied *reconcile.Tied, asOf reconcile.Time) error
+	SaveFindings(ctx context.Context, batch *reconcile.Batch) error
+	LateReports(ctx context.Context) ([]reconcile.LateReport, error)
+}
+
+// importStore keeps track of files.
+type importStore interface {
+	SaveImports(ctx context.Context, imports []reconcile.Import) error
+	ImportState(ctx context.Context, id string) (state string, hadProblems bool, err error)
+	Importing(ctx context.Context, within time.Duration) (bool, error)
+	Withdrawals(ctx context.Context) ([]reconcile.Fact, error)
+	CasesOfFile(ctx context.Context, file string, found func(reconcile.Key) error) error
+	SaveSweep(ctx context.Context, file string, at time.Time) error
+	Pulled(ctx context.Context, source string) (map[string]string, error)
+	SavePulled(ctx context.Context, source, name, version string) error
 }
 
 // patientStore waits out the store's outages.
@@ -47,7 +71,7 @@ func (s patientStore) Save(ctx context.Context, batch *reconcile.Batch) error {
 	return s.retry(ctx, "storing cases", func() error { return s.store.Save(ctx, batch) })
 }
 
-func (s patientStore) Coverage(ctx context.Context, mark reconcile.Time) (coverage reconcile.Coverage, next reconcile.Time, err error) {
+func (s patientStore) Coverage(ctx context.Context, mark reconcile.Time) (coverage reconcile.Testimony, next reconcile.Time, err error) {
 	err = s.retry(ctx, "reading coverage", func() (err error) {
 		coverage, next, err = s.store.Coverage(ctx, mark)
 		return err

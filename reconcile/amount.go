@@ -45,6 +45,22 @@ func (a Amount) Big() *big.Int {
 	return n.Lsh(n, 64).Add(n, new(big.Int).SetUint64(a.low))
 }
 
+// AmountOf converts n. Anything beyond 2^120, which only an absurd rate can give, is cut to that.
+func AmountOf(n *big.Int) Amount {
+	const mostBits = 120
+	if n.BitLen() > mostBits {
+		n = new(big.Int).Lsh(big.NewInt(int64(n.Sign())), mostBits)
+	}
+	high := new(big.Int).Rsh(n, 64)
+	return Amount{high.Int64(), new(big.Int).Sub(n, new(big.Int).Lsh(high, 64)).Uint64()}
+}
+
+func (a Amount) isPositive() bool { return a.Exceeds(Amount{}) }
+
+func (a Amount) negated() Amount { return Amount{}.Minus(a) }
+
+func (a Amount) abs() Amount { return a.distance(Amount{}) }
+
 // over returns how far a exceeds b, or zero.
 func (a Amount) over(b Amount) Amount {
 	if a.Exceeds(b) {

@@ -1,6 +1,9 @@
 package reconcile
 
-import "time"
+import (
+	"cmp"
+	"time"
+)
 
 // Date is a day of the calendar, counted from 1970-01-01.
 type Date int32
@@ -30,24 +33,37 @@ type Calendar struct {
 	Holidays map[Date]bool
 }
 
+func (c *Calendar) dayOf(at Time) Date { return DateOf(at.UTC().In(cmp.Or(c.Zone, time.UTC))) }
+
+// dayOfFact keeps a date a date, whatever the zone.
+func (c *Calendar) dayOfFact(f *Fact) Date {
+	if f.DateOnly {
+		return DateOf(f.At.UTC())
+	}
+	return c.dayOf(f.At)
+}
+
 // EndOfBusinessDay returns the end of business day T+days, where T is the
 // business day that at belongs to.
 func (c *Calendar) EndOfBusinessDay(at Time, days int) Time {
-	zone := c.Zone
-	if zone == nil {
-		zone = time.UTC
-	}
-	local := at.UTC().In(zone)
+	local := at.UTC().In(cmp.Or(c.Zone, time.UTC))
 	day := DateOf(local)
 	if c.Cutoff > 0 && wallClock(local) > c.Cutoff {
 		day++
 	}
+	return c.endOf(c.businessDaysAfter(day, days))
+}
+
+func (c *Calendar) businessDaysAfter(day Date, days int) Date {
 	day = c.businessDayFrom(day)
 	for range days {
 		day = c.businessDayFrom(day + 1)
 	}
+	return day
+}
 
-	end := time.Date(1970, time.January, 2+int(day), 0, 0, 0, 0, zone)
+func (c *Calendar) endOf(day Date) Time {
+	end := time.Date(1970, time.January, 2+int(day), 0, 0, 0, 0, cmp.Or(c.Zone, time.UTC))
 	if DateOf(end) == day {
 		// Summer time skipped this midnight, so the day ends when the clocks jump.
 		_, end = end.ZoneBounds()

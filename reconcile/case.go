@@ -1,6 +1,7 @@
 package reconcile
 
 import (
+	"cmp"
 	"slices"
 	"sort"
 	"strings"
@@ -27,8 +28,12 @@ type Case struct {
 // Add puts a fact into the case, and reports whether that changed it.
 func (c *Case) Add(f *Fact) bool { return c.count(c.insert(f)) }
 
-// Link puts another case's word into the case, and reports whether that changed it.
-func (c *Case) Link(l Link) bool { return c.count(c.insertLink(l)) }
+// Link puts another case's word into the case.
+func (c *Case) Link(l Link) Effect {
+	effect := c.insertLink(l)
+	c.count(effect != Unchanged)
+	return effect
+}
 
 func (c *Case) count(changed bool) bool {
 	if changed {
@@ -40,19 +45,27 @@ func (c *Case) count(changed bool) bool {
 func (c *Case) insert(f *Fact) bool {
 	at, found := sort.Find(len(c.facts), func(i int) int { return compareFacts(f, &c.facts[i]) })
 	if found {
-		// The lowest origin stands, so that a replay shows the same one.
-		lower := f.Origin.compare(c.facts[at].Origin) < 0
+		// The lowest origin stands, so that a replay shows the same one, and the latest import, which outlasts a withdrawal.
+		known := &c.facts[at]
+		lower := f.Origin.compare(known.Origin) < 0
 		if lower {
-			c.facts[at].Origin = f.Origin
+			known.Origin = f.Origin
 		}
-		return lower
+		later := cmp.Or(cmp.Compare(f.Imported.At, known.Imported.At), cmp.Compare(known.Imported.Row, f.Imported.Row)) > 0
+		if later {
+			known.Imported = f.Imported
+		}
+		return lower || later
 	}
 
 	start, end := c.span(f.Type)
-	if f.Type.CanBorrow() {
+	if f.Type.CanBorrow() && f.Imported.File == "" {
 		// A copy with a borrowed time gives way to any earlier copy.
 		for i := start; i < end; i++ {
 			other := &c.facts[i]
+			if other.Imported.File != "" {
+				continue
+			}
 			if i < at && f.Borrowed && compareContent(f, other) == 0 {
 				return false
 			}
@@ -73,23 +86,27 @@ func (c *Case) insert(f *Fact) bool {
 	return true
 }
 
-func (c *Case) insertLink(l Link) bool {
+func (c *Case) insertLink(l Link) Effect {
 	at, found := sort.Find(len(c.links), func(i int) int { return strings.Compare(string(l.From), string(c.links[i].From)) })
-	if found {
-		newer := l.Version > c.links[at].Version
-		if newer {
-			c.links[at] = l
+	switch {
+	case found && l.Version <= c.links[at].Version:
+		return Unchanged
+	case found:
+		if c.links[at].Version = l.Version; c.links[at] == l {
+			return Restated
 		}
-		return newer
-	}
-	if len(c.links) == MaxFacts {
-		if newly := c.overflow(); at == MaxFacts {
-			return newly
+		c.links[at] = l
+		return Changed
+	case len(c.links) == MaxFacts:
+		if newly := c.overflow(); at == MaxFacts && newly {
+			return Changed
+		} else if at == MaxFacts {
+			return Unchanged
 		}
 		c.links = c.links[:MaxFacts-1]
 	}
 	c.links = slices.Insert(c.links, at, l)
-	return true
+	return Changed
 }
 
 func (c *Case) overflow() (newly bool) {

@@ -134,22 +134,23 @@ func (f *Fact) readTexts(r *reader) {
 
 func (l *Link) append(b []byte) []byte {
 	b = binary.AppendUvarint(appendSized(b, string(l.From)), uint64(l.Version))
-	b = appendMoney(append(b, byte(l.Claim)), l.Amount)
-	return appendAmount(appendOptional(b, l.OrderAmount), l.Refunded)
+	b = appendMoney(append(b, byte(l.Claim), byte(l.Lineless)), l.Amount)
+	return appendSized(appendAmount(appendOptional(b, l.OrderAmount), l.Refunded), string(l.Carried))
 }
 
 func (r *reader) link() Link {
 	return Link{
-		From: r.key(), Version: uint32(r.uvarint()), Claim: Claim(r.byte()),
-		Amount: r.money(), OrderAmount: r.optional(), Refunded: r.amount(),
+		From: r.key(), Version: uint32(r.uvarint()), Claim: Claim(r.byte()), Lineless: Lineless(r.byte()),
+		Amount: r.money(), OrderAmount: r.optional(), Refunded: r.amount(), Carried: Carried(r.sized()),
 	}
 }
 
 // append writes the number of facts in two bytes, their headers, their texts, then the rest.
 func (c *Case) append(b []byte) []byte {
 	b = binary.LittleEndian.AppendUint16(b, uint16(len(c.facts)))
-	for i := range c.facts {
+	for i, counts := range c.sifted() {
 		b = c.facts[i].appendHeader(b)
+		b[len(b)-headerSize+3] |= flag(flagHidden, !counts)
 	}
 	for i := range c.facts {
 		b = c.facts[i].appendTexts(b)

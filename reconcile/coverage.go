@@ -1,7 +1,5 @@
 package reconcile
 
-import "strings"
-
 // Proof is a kind of event that shows what an account's feeds can deliver.
 type Proof uint8
 
@@ -41,38 +39,18 @@ func (c Coverage) Of(account AccountID) Proofs {
 // Note keeps whichever proofs are earlier than those known, and reports whether any was.
 func (c Coverage) Note(account AccountID, found Proofs) bool {
 	known := c.Of(account)
-	merged := known
-	for proof, at := range found {
-		merged[proof] = min(known[proof], at)
+	merged := known.earliest(found)
+	if _, listed := c[account]; !listed || merged != known {
+		c[account.kept()] = merged
 	}
-	if merged == known {
-		return false
-	}
-	// The names may be slices of a whole batch, which the map must not keep alive.
-	c[AccountID{strings.Clone(account.Provider), strings.Clone(account.Account)}] = merged
-	return true
+	return merged != known
 }
 
-// Proofs returns what the case's own events prove.
-func (c *Case) Proofs() Proofs {
-	proofs := NoProofs
-	note := func(proof Proof, f *Fact) { proofs[proof] = min(proofs[proof], f.At) }
-	wasPending := false
-	for i := range c.facts {
-		switch f := &c.facts[i]; {
-		case f.Type == TypeAttempt:
-			note(ProofHistory, f)
-			if wasPending && (f.Outcome.success() || f.Outcome == OutcomeFailed) {
-				note(ProofBooking, f)
-			}
-			wasPending = wasPending || f.Outcome == OutcomePending
-		case f.Type == TypeStatus && !f.Asked:
-			note(ProofConfirmation, f)
-		case f.Type == TypeSettlement:
-			note(ProofSettlement, f)
-		}
+func (p Proofs) earliest(other Proofs) Proofs {
+	for proof, at := range other {
+		p[proof] = min(p[proof], at)
 	}
-	return proofs
+	return p
 }
 
 func (t *Terms) mode(proof Proof) Mode {

@@ -26,9 +26,11 @@ type Batch struct {
 	// At is when the batch was made.
 	At      Time
 	Entries []Entry
-	// Proofs holds the accounts whose proofs the entries made earlier.
-	Proofs Coverage
-	Checks []CheckCoverage
+	// Proofs holds what the entries have newly proved.
+	Proofs Testimony
+	// Touched holds the batches whose lines may have changed.
+	Touched map[BatchID]bool
+	Checks  []CheckCoverage
 }
 
 // Visit is a stored case that needs judging again.

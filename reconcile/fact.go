@@ -95,6 +95,7 @@ type Origin struct {
 const (
 	SourceCheck   = ":status_check"
 	SourceWebhook = ":webhook"
+	SourceFile    = ":file"
 	SourceFeed    = ":feed"
 )
 

@@ -1,7 +1,9 @@
 package reconcile
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"time"
 )
 
@@ -17,7 +19,7 @@ func (p *payment) findSettlementFaults() {
 			currency = p.view.lines[0].Currency
 		}
 		settled := Money{p.view.tallyLines(currency).sum, currency}
-		p.reportLines(UnexpectedSettlement, ActionInvestigate, settled, settled.Amount,
+		p.reportLines(UnexpectedSettlement, ActionInvestigate, settled, settled,
 			fmt.Sprintf("The report settles %s, and %s.", settled, p.providersWord()))
 		return
 	}
@@ -26,7 +28,7 @@ func (p *payment) findSettlementFaults() {
 	// A reversed transaction may or may not have been settled before it went back.
 	excess := lines.sum.over(p.collected.Amount.Plus(p.view.tally(StatusReversed, currency).sum))
 	if lines.count >= 2 && !excess.IsZero() {
-		p.reportLines(DuplicateSettlement, ActionChaseProvider, settled, excess,
+		p.reportLines(DuplicateSettlement, ActionChaseProvider, settled, settled.with(excess),
 			fmt.Sprintf("%d lines settle %s, and %s was collected.", lines.count, settled, p.collected))
 		return
 	}
@@ -40,7 +42,7 @@ func (p *payment) findMissingSettlement() {
 		return
 	}
 	if due := p.settlementDue(); p.reached(due) {
-		p.reportLines(MissingSettlement, ActionChaseProvider, p.collected.with(Amount{}), p.collected.Amount,
+		p.reportLines(MissingSettlement, ActionChaseProvider, p.collected.with(Amount{}), p.collected,
 			fmt.Sprintf("No report settles the %s that was due by %s.", p.collected, due.UTC().Format(time.RFC3339)))
 	}
 }
@@ -56,41 +58,45 @@ func (p *payment) paidAt() Time {
 }
 
 // settlementDifference returns what the lines are off by, and an empty summary if they are right.
-func (p *payment) settlementDifference(settled Money, excess Amount) (Amount, string) {
+func (p *payment) settlementDifference(settled Money, excess Amount) (Money, string) {
 	shortfall := p.collected.Amount.over(settled.Amount)
-	difference := excess.Plus(shortfall)
-	var wrongNet Amount
+	difference := settled.with(excess.Plus(shortfall))
 	for _, line := range p.view.lines {
 		if line.Currency != settled.Currency {
 			return difference, fmt.Sprintf("A line settles %s for a %s in %s.", line.money(), p.id.Operation, settled.Currency)
 		}
-		wrongNet = wrongNet.Plus(p.netError(line))
 	}
-
-	if difference.Exceeds(Minor(p.terms.Tolerance[settled.Currency])) {
-		linesToCome := !shortfall.IsZero() && len(p.view.lines) < p.view.tally(StatusSucceeded, settled.Currency).count
+	if difference.Amount.Exceeds(Minor(p.terms.Tolerance[settled.Currency])) {
+		linesToCome := !shortfall.IsZero() && len(p.view.lines) < p.linesExpected()
 		if !linesToCome || p.reached(p.settlementDue()) {
 			return difference, fmt.Sprintf("The report settles %s, and %s was collected.", settled, p.collected)
 		}
 	}
-	if !wrongNet.IsZero() {
-		return wrongNet, fmt.Sprintf("The report's net is %s away from what its amount and fee give.", settled.with(wrongNet))
+
+	var wrongNet Money
+	for _, line := range p.view.billed {
+		if wrong := line.netError(p.id.Operation).abs(); !wrong.IsZero() && cmp.Or(wrongNet.Currency, line.PaidIn()) == line.PaidIn() {
+			wrongNet = Money{wrongNet.Amount.Plus(wrong), line.PaidIn()}
+		}
 	}
-	return Amount{}, ""
+	if wrongNet.Currency.Given() {
+		return wrongNet, fmt.Sprintf("The report's net is %s away from what its amount and fee give.", wrongNet)
+	}
+	return Money{}, ""
 }
 
-func (p *payment) netError(line *Fact) Amount {
-	if !line.Fee.Given || !line.Net.Given {
-		return Amount{}
+// linesExpected returns how many lines a paid payment should get: one for each charge, or for each capture of one.
+func (p *payment) linesExpected() int {
+	var captures []string
+	for i := range p.view.statuses {
+		if s := &p.view.statuses[i]; s.CaptureID != "" && s.Status == StatusSucceeded && !slices.Contains(captures, s.CaptureID) {
+			captures = append(captures, s.CaptureID)
+		}
 	}
-	gross := line.Amount.Value
-	if p.id.Operation != Payment {
-		gross = -gross
-	}
-	return Minor(gross - line.Fee.Value).distance(Minor(line.Net.Value))
+	return max(1, len(captures), p.view.tally(StatusSucceeded, p.collected.Currency).count)
 }
 
 // reportLines opens a finding that sets our books beside what was settled.
-func (p *payment) reportLines(kind Kind, action Action, settled Money, atRisk Amount, summary string) {
-	p.open(Finding{Kind: kind, Action: action, Expected: p.expected, Actual: settled, AtRisk: settled.with(atRisk), Summary: summary})
+func (p *payment) reportLines(kind Kind, action Action, settled, atRisk Money, summary string) {
+	p.open(Finding{Kind: kind, Action: action, Expected: p.expected, Actual: settled, AtRisk: atRisk, Summary: summary})
 }

@@ -1,7 +1,5 @@
 package reconcile
 
-import "slices"
-
 // readOrder works out which order the payment is for, and what that order says.
 func (p *payment) readOrder() {
 	naming := p.books.nearest(func(a *Fact) bool { return a.OrderID != "" })
@@ -33,27 +31,56 @@ func (p *payment) orderOf(attempt *Fact) Key {
 
 // forwards addresses every case that the payment has ever named. One that it no
 // longer belongs to may hold an earlier claim, which must be taken back.
-func (p *payment) forwards(c *Case) []Forward {
-	var forwards []Forward
-	send := func(to Key, l Link) {
-		if !slices.ContainsFunc(forwards, func(f Forward) bool { return f.To == to }) {
-			l.From, l.Version = p.key, c.Changes
-			forwards = append(forwards, Forward{to, l})
-		}
-	}
+func (p *payment) forwards(all *Case) []Forward {
+	out := outgoing{from: p.key, version: all.Changes}
+	p.claimIDs(all, &out)
 	if p.id.Operation == Refund {
-		p.forwardRefund(c, send)
-		return forwards
+		p.forwardRefund(all, p.own, &out)
+		return out.forwards
 	}
+	p.answerRefunds(&out)
 	if p.naming != nil {
-		send(p.orderOf(p.naming), p.claimOnOrder())
+		out.send(p.orderOf(p.naming), p.claimOnOrder())
 	}
-	for i := range p.books.attempts {
-		if a := &p.books.attempts[i]; a.OrderID != "" && (a.OrderID != p.OrderID || p.id.Operation == Payout) {
-			send(p.orderOf(a), Link{})
+	attempts := all.of(TypeAttempt)
+	for i := range attempts {
+		if a := &attempts[i]; a.OrderID != "" && (a.OrderID != p.OrderID || p.id.Operation == Payout) {
+			out.send(p.orderOf(a), Link{})
 		}
 	}
-	return forwards
+	return out.forwards
+}
+
+// claimIDs asks for the lines that carry only one of the payment's provider ids, or its reference in place of one.
+func (p *payment) claimIDs(all *Case, out *outgoing) {
+	var last string
+	send := func(providerID string, claim Claim) {
+		if providerID != "" && providerID != last {
+			id := p.id
+			id.Subject, id.Reference, last = SubjectTransaction, providerID, providerID
+			out.send(id.Key(), Link{Claim: claim})
+		}
+	}
+	sendEach := func(c *Case, claim Claim) {
+		for i := 0; i < len(c.facts) && c.facts[i].Type <= TypeSettlement; i++ {
+			send(c.facts[i].ProviderID, claim)
+			send(c.facts[i].Alias, claim)
+		}
+	}
+	sendEach(p.own, ClaimID)
+	for i := range p.links {
+		from := p.links[i].From
+		switch {
+		case from.Subject() != SubjectTransaction || from[1:] != p.key[1:]:
+		case p.own.hasEvents():
+			out.send(from, Link{Claim: ClaimID})
+		case all.hasEvents():
+			out.send(from, Link{})
+		}
+	}
+	if p.own != all {
+		sendEach(all, ClaimNothing)
+	}
 }
 
 func (p *payment) claimOnOrder() Link {
@@ -72,46 +99,4 @@ func (p *payment) claimOnOrder() Link {
 		}
 	}
 	return l
-}
-
-func (p *payment) forwardRefund(c *Case, send func(Key, Link)) {
-	original := func(f *Fact) Key {
-		id := p.id
-		id.Operation, id.Reference = Payment, f.OriginalReference
-		return id.Key()
-	}
-	var claim Link
-	if p.paid {
-		claim = Link{Claim: ClaimPaid, Amount: p.expected}
-		if p.books.stand == booksEmpty {
-			claim.Amount = p.collected
-		}
-	}
-	// The first payment named gets the claim, and our own books name first.
-	if naming := p.books.nearest(func(a *Fact) bool { return a.OriginalReference != "" }); naming != nil {
-		send(original(naming), claim)
-		claim = Link{}
-	}
-	for i := range c.facts {
-		if f := &c.facts[i]; f.OriginalReference != "" {
-			send(original(f), claim)
-			claim = Link{}
-		}
-	}
-}
-
-// refunded returns the sum of the paid refunds that name this payment.
-func (p *payment) refunded(currency Currency) Amount {
-	var sum Amount
-	for i := range p.links {
-		if l := &p.links[i]; l.Claim == ClaimPaid && l.Amount.Currency == currency {
-			sum = sum.Plus(l.Amount.Amount)
-		}
-	}
-	return sum
-}
-
-// refundsLeft returns what refunds amount to once they have accounted for reversed transactions.
-func (p *payment) refundsLeft(currency Currency) Amount {
-	return p.refunded(currency).over(p.view.tally(StatusReversed, currency).sum)
 }

@@ -17,6 +17,8 @@ type Import struct {
 	Numbers  []Numbered `json:"numbers"`
 	// Problems holds the first MaxProblems rejects and statements that do not balance.
 	Problems []string `json:"problems"`
+	// Error says why the reading stopped short, if it did.
+	Error string `json:"error"`
 }
 
 // MaxProblems and MaxNumbers keep an Import within one Kafka record.

@@ -14,6 +14,9 @@ type Key string
 // separator ends a text in keys and stored facts. It cannot occur in UTF-8.
 const separator = "\xff"
 
+// IsMovement reports whether the case is one that TieOut reads: a payout, or something of the bank's.
+func (k Key) IsMovement() bool { return k.Subject() == SubjectBatch || k.Subject() == SubjectBank }
+
 // Subject is what a case is about.
 type Subject uint8
 
@@ -111,6 +114,11 @@ type AccountID struct{ Provider, Account string }
 
 // AccountID returns the account that a payment belongs to.
 func (id Identity) AccountID() AccountID { return AccountID{id.Provider, id.Account} }
+
+// kept copies the names. They may be slices of a whole batch, which a map must not keep alive.
+func (a AccountID) kept() AccountID {
+	return AccountID{strings.Clone(a.Provider), strings.Clone(a.Account)}
+}
 
 func (a AccountID) String() string {
 	if a.Account == "" {

@@ -46,20 +46,34 @@ func NextMessage(messages string) (m Message, rest string, err error) {
 	return m, r.rest, r.err()
 }
 
-// Receive adds what m carries to the case, and reports whether that changed it.
-func (c *Case) Receive(m Message) (bool, error) {
+// Effect is what a message did to a case.
+type Effect uint8
+
+// The effects.
+const (
+	Unchanged Effect = iota
+	// Restated is a link that says the same as before, in a newer version.
+	Restated
+	Changed
+)
+
+// Receive adds what m carries to the case.
+func (c *Case) Receive(m Message) (Effect, error) {
 	r := reader{rest: m.body}
 	switch r.byte() {
 	case bodyFact:
 		var f Fact
 		f.readHeader(&r)
 		if f.readTexts(&r); !r.broken {
-			return c.Add(&f), nil
+			if c.Add(&f) {
+				return Changed, nil
+			}
+			return Unchanged, nil
 		}
 	case bodyLink:
 		if l := r.link(); !r.broken {
 			return c.Link(l), nil
 		}
 	}
-	return false, ErrCorrupt
+	return Unchanged, ErrCorrupt
 }

@@ -161,6 +161,10 @@ func (j modelJudge) findWrongAmounts() {
 	if left := excess - max(0, j.refunded(j.modelPayment, j.collected.currency)-j.sumOf(StatusReversed, j.collected.currency)); left > 0 {
 		j.open(DuplicateCharge, ActionRefund, cash{left, j.collected.currency})
 	}
+	charged := j.collected.minor + j.sumOf(StatusReversed, j.collected.currency)
+	if over := j.refunded(j.modelPayment, j.collected.currency) - charged; charged > 0 && over > 0 {
+		j.open(OverRefund, ActionRecover, cash{over, j.collected.currency})
+	}
 	if j.books == none || j.view != collected {
 		return
 	}

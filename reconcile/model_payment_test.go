@@ -174,6 +174,11 @@ func readPayment(id Identity, terms *Terms, events facts) *modelPayment {
 			return line.Batch == "" || line.Line == "" || older.Batch != line.Batch || older.Line != line.Line
 		}), line)
 	}
+	p.lines = where(p.lines, func(line Fact) bool {
+		return line.Batch != "" || line.Line == "" || !slices.ContainsFunc(all.ofType(TypeSettlement), func(f Fact) bool {
+			return f.Batch != "" && f.Line == line.Line && f.At == line.At && f.ProviderID == line.ProviderID && cashOf(f) == cashOf(line)
+		})
+	})
 	// A line that states its time speaks for a copy that borrowed one.
 	p.lines = where(p.lines, func(line Fact) bool {
 		return !line.Borrowed || !slices.ContainsFunc(all, func(f Fact) bool { return !f.Borrowed && saySame(f, line) })

@@ -57,7 +57,7 @@ func ParseDecimal(text string, decimals int) (int64, error) {
 		text = strings.TrimPrefix(text, "+")
 	}
 	shift := decimals
-	if e := strings.IndexAny(text, "eE"); e >= 0 {
+	if e := max(strings.IndexByte(text, 'e'), strings.IndexByte(text, 'E')); e >= 0 {
 		exponent, err := strconv.ParseInt(text[e+1:], 10, 16)
 		if err != nil {
 			return 0, ErrNotDecimal

@@ -10,6 +10,9 @@ type payment struct {
 	books  books
 	view   view
 	links  []Link
+	// own holds the payment's own facts that count, and known those too that came by a provider id.
+	own, known *Case
+	match      Match
 
 	paid                bool
 	expected, collected Money
@@ -20,8 +23,10 @@ type payment struct {
 }
 
 func (p *payment) read(c *Case) {
-	p.books = readBooks(c.of(TypeAttempt))
-	p.view = readView(c, &p.books, p.terms.Grace)
+	p.own = c.standing()
+	p.known, p.match = p.own.withCarried()
+	p.books = readBooks(p.known.of(TypeAttempt))
+	p.view = readView(p.known, &p.books, p.terms.Grace)
 	p.links = c.links
 	p.paid = p.view.stand == viewCollected || p.books.stand == booksSucceeded && p.view.undecided()
 	p.expected = p.books.expected()
@@ -29,29 +34,39 @@ func (p *payment) read(c *Case) {
 	p.readOrder()
 }
 
-func (p *payment) judge(c *Case) {
+func (p *payment) judge() {
 	p.Reportable = true
-	if p.describe(c); p.FirstAt == Never {
-		return
+	if p.describe(); p.FirstAt != Never {
+		p.State = p.state()
 	}
-	if p.State = p.state(); p.State == StateBeforeHistory {
-		return
+	if len(p.view.lines) > 0 {
+		p.MatchedBy = p.match
 	}
-	calls := p.planChecks(c.of(TypeCheck))
-	p.findDuplicateCharge()
-	p.findReuse()
-	p.findUnfinished(calls)
-	p.findDisagreement()
-	p.findWrongAmount()
-	p.findSettlementFaults()
+	if p.State != 0 && p.State != StateBeforeHistory {
+		calls := p.planChecks(p.known.of(TypeCheck))
+		p.findDuplicateCharge()
+		p.findReuse()
+		p.findUnfinished(calls)
+		p.findDisagreement()
+		p.findWrongAmount()
+		p.findSettlementFaults()
+		p.findWrongFee()
+		p.findOverRefund()
+	}
+	p.findChargeback()
+	p.planExtraChecks(p.known)
+	p.post()
 }
 
 // describe fills in what the verdict shows of the payment itself.
-func (p *payment) describe(c *Case) {
+func (p *payment) describe() {
 	p.FirstAt = Never
-	_, end := c.span(TypeSettlement)
+	_, end := p.known.span(TypeSettlement)
 	for i := range end {
-		f := &c.facts[i]
+		f := &p.known.facts[i]
+		if f.Category != 0 {
+			continue
+		}
 		p.FirstAt, p.UTR = min(p.FirstAt, f.At), cmp.Or(f.UTR, p.UTR)
 		if f.Amount.Given && (!p.Amount.Given || f.Currency == p.Currency && f.Amount.Value > p.Amount.Value) {
 			p.Amount, p.Currency = f.Amount, f.Currency
@@ -135,15 +150,19 @@ func (p *payment) beforeHistory() bool {
 	if p.books.stand != booksEmpty {
 		return false
 	}
-	since := p.terms.Since.Value
-	if p.terms.Since.Mode == Auto {
-		since = p.proofs[ProofHistory]
-		p.Awaits |= 1 << ProofHistory
-	}
+	since := p.historyStart()
 	if since == Never {
 		return false
 	}
 	return p.FirstAt < since || len(p.view.statuses) == 0 && p.FirstAt < p.terms.settlementDue(since)
+}
+
+func (p *payment) historyStart() Time {
+	if p.terms.Since.Mode != Auto {
+		return p.terms.Since.Value
+	}
+	p.Awaits |= 1 << ProofHistory
+	return p.proofs[ProofHistory]
 }
 
 // covered reports whether the check that rests on a proof applies to this payment.

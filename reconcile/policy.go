@@ -43,6 +43,7 @@ type Terms struct {
 	CustomerPaysFirst  bool
 	Calendar           Calendar
 	Tolerance          map[Currency]int64
+	Fees               []Fee
 	// BankText holds the words by which the provider's transfers are known on a statement.
 	BankText []string
 	// Lookups holds, by account, how the provider is asked about payments.

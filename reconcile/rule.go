@@ -11,7 +11,7 @@ type Rule struct {
 
 // Verdict is the rule's answer for one case at one time.
 type Verdict struct {
-	// State is zero for an order, and for a payment with no attempt, status or line.
+	// State is zero for all but payments, and for one with no attempt, status or line.
 	State State
 	// Amount, in minor units of Currency, is the expected amount; with no
 	// attempt, the largest that the provider gives.
@@ -25,6 +25,9 @@ type Verdict struct {
 	Overflowed bool
 	// FirstAt is the date of a payment's first event.
 	FirstAt Time
+	// MatchedBy says how the lines found the payment.
+	MatchedBy Match
+	Postings  []Posting
 	// Findings are those that are open.
 	Findings []Finding
 	// Deadline is when time alone next changes the findings, or Never.
@@ -37,7 +40,7 @@ type Verdict struct {
 	// earlier than those known.
 	Awaits ProofSet
 	// Reportable means that the case is, or may become, something to show:
-	// a payment, or an order with several. Once true, it stays true.
+	// a payment, an order with several, or lines. Once true, it stays true.
 	Reportable bool
 }
 
@@ -50,8 +53,10 @@ func (r Rule) Judge(key Key, c *Case, now Time) Verdict {
 	case j.id.Subject == SubjectPayment && len(c.facts) > 0:
 		p := payment{judgement: &j, terms: r.Policy.For(j.id.Provider), proofs: r.Coverage.Of(j.id.AccountID())}
 		p.read(c)
-		p.judge(c)
-		p.planExtraChecks(c)
+		p.judge()
+	case (j.id.Subject == SubjectTransaction || j.id.Subject == SubjectLine) && len(c.facts) > 0:
+		t := readByID(&j, c)
+		t.judge(r.Policy.For(j.id.Provider), r.Coverage.Of(j.id.AccountID()))
 	}
 	return j.Verdict
 }
@@ -63,7 +68,10 @@ func Forwards(key Key, c *Case) []Forward {
 	switch {
 	case j.id.Subject == SubjectOrder:
 		return answerPayments(key, c)
-	case j.id.Subject == SubjectPayment && len(c.facts) > 0:
+	case j.id.Subject == SubjectTransaction && len(c.facts) > 0:
+		t := readByID(&j, c)
+		return t.forwards()
+	case j.id.Subject == SubjectPayment && len(c.facts)+len(c.links) > 0:
 		p := payment{judgement: &j, terms: &anyTerms}
 		p.read(c)
 		return p.forwards(c)

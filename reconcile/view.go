@@ -20,7 +20,8 @@ const (
 // view is the provider's side of a payment.
 type view struct {
 	statuses     []Fact  // oldest first
-	lines        []*Fact // those that stand, oldest first
+	billed       []*Fact // the lines that stand, oldest first
+	lines        []*Fact // those for the payment itself
 	transactions []transaction
 	stand        viewed
 	// decidedAt is the date of the provider's deciding event.
@@ -28,7 +29,8 @@ type view struct {
 }
 
 func readView(c *Case, b *books, grace time.Duration) view {
-	v := view{statuses: c.of(TypeStatus), lines: standingLines(c.of(TypeSettlement))}
+	v := view{billed: standingLines(c.of(TypeSettlement))}
+	v.lines, v.statuses = readSales(v.billed, c.of(TypeStatus))
 	v.transactions = readTransactions(v.statuses, v.lines, b)
 
 	if first := v.firstSuccess(); first != nil {
@@ -57,26 +59,6 @@ func readView(c *Case, b *books, grace time.Duration) view {
 		v.stand = viewAbsent
 	}
 	return v
-}
-
-// standingLines leaves out the lines that a later one corrects or repeats.
-func standingLines(lines []Fact) []*Fact {
-	var standing []*Fact
-	for i := range lines {
-		line, stands := &lines[i], true
-		for j := range lines {
-			other := &lines[j]
-			corrected := j > i && line.Batch != "" && line.Line != "" && other.Batch == line.Batch && other.Line == line.Line
-			if corrected || line.Borrowed && !other.Borrowed && compareContent(line, other) == 0 {
-				stands = false
-				break
-			}
-		}
-		if stands {
-			standing = append(standing, line)
-		}
-	}
-	return standing
 }
 
 // unexplainedLine returns the earliest line that no failed or reversed transaction can be, or nil.

@@ -146,6 +146,22 @@ const (
 	ActionChaseProvider
 )
 
+// Match is the rule by which a line found its payment, or a payout its deposit.
+type Match uint8
+
+// The rules, from the surest.
+const (
+	MatchReference Match = iota + 1
+	MatchProviderID
+	MatchAmount
+	// MatchSum is one deposit for several payouts.
+	MatchSum
+	// MatchEqualAmounts is several payouts of one amount with a deposit for each, though not which for which.
+	MatchEqualAmounts
+	// MatchNone is for lines that have found no payment.
+	MatchNone
+)
+
 // Words lists how users spell the values of T, starting from 1.
 type Words[T ~uint8] []string
 
@@ -169,6 +185,7 @@ var (
 		"duplicate_settlement", "settlement_mismatch", "fee_mismatch", "over_refund", "chargeback",
 		"missing_deposit", "deposit_mismatch", "unknown_deposit",
 	}
+	Matches = Words[Match]{"reference", "provider_id", "amount", "sum", "equal_amounts", "none"}
 	Actions = Words[Action]{
 		"refund", "recover", "book_payment", "reverse_booking", "mark_failed",
 		"retry_same_reference", "check_status", "wait", "investigate", "chase_provider",
@@ -198,5 +215,6 @@ func (c Category) String() string  { return Categories.spell(c) }
 func (o Outcome) String() string   { return Outcomes.spell(o) }
 func (s Status) String() string    { return Statuses.spell(s) }
 func (s State) String() string     { return States.spell(s) }
+func (m Match) String() string     { return Matches.spell(m) }
 func (k Kind) String() string      { return Kinds.spell(k) }
 func (a Action) String() string    { return Actions.spell(a) }

@@ -9,19 +9,21 @@ import (
 
 func (db *DB) saveProofs(ctx context.Context, b *reconcile.Batch) error {
 	type row struct {
-		reconcile.AccountID
+		reconcile.Witness
 		proof int
 		at    reconcile.Time
 	}
 	var rows []row
-	for account, proofs := range b.Proofs {
+	for witness, proofs := range b.Proofs {
 		for proof, at := range proofs {
-			rows = append(rows, row{account, proof, at})
+			rows = append(rows, row{witness, proof, at})
 		}
 	}
 	return insert(ctx, db, "proof_rows", rows,
 		columnOf("provider", func(r *row) string { return r.Provider }),
 		columnOf("account", func(r *row) string { return r.Account }),
+		columnOf("file", func(r *row) string { return r.File }),
+		columnOf("imported", func(r *row) int64 { return int64(r.Imported) }),
 		columnOf("proof", func(r *row) uint8 { return uint8(r.proof) }),
 		columnOf("at", func(r *row) int64 { return int64(r.at) }),
 	)
@@ -30,30 +32,30 @@ func (db *DB) saveProofs(ctx context.Context, b *reconcile.Batch) error {
 // Coverage returns the proofs stored since the call that gave the mark, or all
 // for 0, and a new mark. It is asked before each newly proven time is used, so
 // it is also where a database that has lost its contents is noticed.
-func (db *DB) Coverage(ctx context.Context, mark reconcile.Time) (reconcile.Coverage, reconcile.Time, error) {
+func (db *DB) Coverage(ctx context.Context, mark reconcile.Time) (reconcile.Testimony, reconcile.Time, error) {
 	now, err := db.confirmInstallation(ctx)
 	if err != nil {
 		return nil, 0, err
 	}
 	var (
-		coverage = reconcile.Coverage{}
-		account  reconcile.AccountID
-		proof    uint8
-		at       int64
+		testimony = reconcile.Testimony{}
+		witness   reconcile.Witness
+		proof     uint8
+		at        int64
 	)
-	err = db.Query(ctx, "SELECT provider, account, proof, toInt64(at) FROM proof_rows WHERE stored_at >= fromUnixTimestamp64Nano(toInt64(?))", []any{int64(mark)},
-		[]any{&account.Provider, &account.Account, &proof, &at}, func() error {
+	err = db.Query(ctx, "SELECT provider, account, file, imported, proof, toInt64(at) FROM proof_rows WHERE stored_at >= fromUnixTimestamp64Nano(toInt64(?))", []any{int64(mark)},
+		[]any{&witness.Provider, &witness.Account, &witness.File, (*int64)(&witness.Imported), &proof, &at}, func() error {
 			proofs := reconcile.NoProofs
 			if int(proof) >= len(proofs) {
 				return reconcile.ErrNewerFormat
 			}
 			proofs[proof] = reconcile.Time(at)
-			coverage.Note(account, proofs)
+			testimony.Note(witness, proofs)
 			return nil
 		})
 	// A row is stamped before it can be seen.
 	const slowestInsert = 2 * time.Minute
-	return coverage, reconcile.TimeOf(now.Add(-slowestInsert)), err
+	return testimony, reconcile.TimeOf(now.Add(-slowestInsert)), err
 }
 
 func (db *DB) saveCoverage(ctx context.Context, b *reconcile.Batch) error {

@@ -35,7 +35,8 @@ func findingRows(b *reconcile.Batch) []findingRow {
 	return rows
 }
 
-func (db *DB) saveFindings(ctx context.Context, b *reconcile.Batch) error {
+// SaveFindings stores only the findings of a batch.
+func (db *DB) SaveFindings(ctx context.Context, b *reconcile.Batch) error {
 	type row = findingRow
 	return insert(ctx, db, "finding_rows", findingRows(b),
 		columnOf("id", func(r *row) string { return r.ID(r.entry.Key) }),

@@ -12,20 +12,30 @@ import (
 // nothing would bring a stored case with no deadline back to write them. Either
 // of the last two may be lost alone, since a replay, a deadline or an audit then rewrites both.
 func (db *DB) Save(ctx context.Context, b *reconcile.Batch) error {
-	for _, save := range []func(context.Context, *reconcile.Batch) error{db.saveProofs, db.saveCoverage, db.saveFindings} {
+	for _, save := range []func(context.Context, *reconcile.Batch) error{db.saveProofs, db.saveCoverage, db.SaveFindings, db.saveTouches, db.saveMovements} {
 		if err := save(ctx, b); err != nil {
 			return err
 		}
 	}
 	var both errgroup.Group
-	both.Go(func() error { return db.saveCases(ctx, b) })
+	both.Go(func() error { return db.saveCases(ctx, "case_rows", b.Entries) })
 	both.Go(func() error { return db.savePayments(ctx, b) })
 	return both.Wait()
 }
 
-func (db *DB) saveCases(ctx context.Context, b *reconcile.Batch) error {
+func (db *DB) saveMovements(ctx context.Context, b *reconcile.Batch) error {
+	var movements []reconcile.Entry
+	for i := range b.Entries {
+		if b.Entries[i].Key.IsMovement() {
+			movements = append(movements, b.Entries[i])
+		}
+	}
+	return db.saveCases(ctx, "movement_rows", movements)
+}
+
+func (db *DB) saveCases(ctx context.Context, table string, entries []reconcile.Entry) error {
 	type row = reconcile.Entry
-	return insert(ctx, db, "case_rows", b.Entries,
+	return insert(ctx, db, table, entries,
 		columnOf("hash", func(e *row) uint64 { return e.Key.Hash() }),
 		columnOf("key", func(e *row) string { return string(e.Key) }),
 		columnOf("version", func(e *row) uint64 { return e.Version }),
@@ -37,11 +47,17 @@ func (db *DB) savePayments(ctx context.Context, b *reconcile.Batch) error {
 	type row struct {
 		*reconcile.Entry
 		reconcile.Identity
+		postings string
+		batches  []string
 	}
+	var postings []byte
 	rows := make([]row, 0, len(b.Entries))
 	for i := range b.Entries {
 		if e := &b.Entries[i]; e.Reportable {
-			rows = append(rows, row{e, e.Key.Identity()})
+			r := row{Entry: e, Identity: e.Key.Identity()}
+			postings, r.batches = reconcile.AppendPostings(postings[:0], nil, e.Postings)
+			r.postings = string(postings)
+			rows = append(rows, r)
 		}
 	}
 	return insert(ctx, db, "payment_rows", rows,
@@ -62,6 +78,9 @@ func (db *DB) savePayments(ctx context.Context, b *reconcile.Batch) error {
 		columnOf("decimals", func(r *row) uint8 { return uint8(r.Currency.Decimals()) }),
 		columnOf("parked", func(r *row) bool { return r.Parked }),
 		columnOf("overflowed", func(r *row) bool { return r.Overflowed }),
+		columnOf("matched_by", func(r *row) int8 { return int8(r.MatchedBy) }),
+		columnOf("postings", func(r *row) string { return r.postings }),
+		columnOf("batches", func(r *row) []string { return r.batches }),
 		columnOf("first_at", func(r *row) int64 { return int64(r.FirstAt) }),
 		columnOf("deadline", func(r *row) int64 { return int64(r.Deadline) }),
 		columnOf("check_due", func(r *row) int64 { return int64(r.Check.Due) }),

@@ -58,8 +58,11 @@ func TestReplicasThatStartTogetherAllMigrate(t *testing.T) {
 		})
 	}
 	testbed.Check(t, replicas.Wait())
-	views := testbed.Rows(t, testbed.OpenDB(t, dsn), "SELECT name FROM system.tables WHERE database = currentDatabase() AND engine = 'View'")
-	testbed.SameLines(t, "the views", views, []string{"payments", "findings", "open_findings", "events", "status_checks", "fact_rows", "coverage", "rejected"})
+	views := testbed.Rows(t, testbed.OpenDB(t, dsn), "SELECT name FROM system.tables WHERE database = currentDatabase() AND engine = 'View' AND name NOT LIKE '%_rows'")
+	testbed.SameLines(t, "the views", views, []string{
+		"payments", "findings", "open_findings", "events", "status_checks", "coverage", "rejected",
+		"batches", "deposits", "imports", "late_reports", "settlement_summary", "unmatched_lines",
+	})
 }
 
 func TestNewerTablesAreRefused(t *testing.T) {
@@ -75,25 +78,27 @@ func TestNewerTablesAreRefused(t *testing.T) {
 
 func TestTheEventsViewShowsEveryField(t *testing.T) {
 	db := testbed.OpenDB(t, bed.NewDSN())
+	usd, _ := reconcile.ParseCurrency("USD")
 	from := reconcile.Origin{Source: "topic", Partition: 7, Offset: 1 << 40}
 	save(t, db, entryOf(paymentID("R1"), 1,
 		reconcile.Fact{
 			Type: reconcile.TypeAttempt, Outcome: reconcile.OutcomeSent, At: noon, Amount: reconcile.Some(1e18 - 1), Currency: kwd, Origin: from,
 			OrderID: "O1", Counterparty: "Ünal", OrderAmount: reconcile.Some(255), DurationMS: reconcile.Some(12), OriginalReference: "R0",
 		},
-		reconcile.Fact{Type: reconcile.TypeStatus, Status: reconcile.StatusNotFound, At: noon, UTR: "U1", CaptureID: "C1", Origin: reconcile.Origin{Source: reconcile.SourceCheck}},
+		reconcile.Fact{Type: reconcile.TypeStatus, Status: reconcile.StatusNotFound, At: noon, UTR: "U1", CaptureID: "C1", Alias: "ch", Origin: reconcile.Origin{Source: reconcile.SourceCheck}},
 		reconcile.Fact{Type: reconcile.TypeCheck, At: noon, Note: "no id", Unusable: true, DurationMS: reconcile.Some(7)},
 		reconcile.Fact{Type: reconcile.TypeFailedCheck, At: noon, Note: "HTTP 503", DurationMS: reconcile.Some(8)},
 		reconcile.Fact{
 			Type: reconcile.TypeSettlement, At: noon, Amount: reconcile.Some(255), Currency: kwd, Origin: from,
-			ProviderID: "t1", Batch: "B", Line: "1", Fee: reconcile.Some(-1), Net: reconcile.Some(0),
+			ProviderID: "t1", Batch: "B", Line: "1", Fee: reconcile.Some(-1), Net: reconcile.Some(5), NetCurrency: usd, Rate: "3.25",
+			Category: reconcile.CategoryChargeback, Repeat: 2, Method: "visa", Merchant: "Shop", Imported: reconcile.Imported{File: "f1", Row: 9, At: noon},
 		},
 	))
 	const key, at = "acme añ'o refund R1 ", " 2027-01-15 08:00:00.123456789 "
 	testbed.SameLines(t, "the events", testbed.Rows(t, db, "SELECT * FROM events"), []string{
-		key + "attempt" + at + `sent  999999999999999.999 KWD O1 Ünal    R0    \N \N 0.255 12 kafka topic 7 1099511627776`,
-		key + "status" + at + ` not_found \N        U1  C1 \N \N \N \N status_check  0 0`,
-		key + "settlement" + at + `  0.255 KWD   t1 B 1     -0.001 0 \N \N kafka topic 7 1099511627776`,
+		key + "attempt" + at + `sent  999999999999999.999 KWD O1 Ünal    R0    \N \N 0.255 12   0  0     kafka topic 7 1099511627776`,
+		key + "status" + at + ` not_found \N        U1  C1 \N \N \N \N   0  0 ch    status_check  0 0`,
+		key + "settlement" + at + `  0.255 KWD   t1 B 1     -0.01 0.05 \N \N chargeback USD 2 f1 9  3.25 visa Shop kafka topic 7 1099511627776`,
 	})
 	testbed.SameLines(t, "the checks", testbed.Rows(t, db, "SELECT * FROM status_checks"), []string{
 		key + at[1:] + "7 unusable no id", key + at[1:] + "8 error HTTP 503",
@@ -108,7 +113,7 @@ func TestSQLSpellsEveryWordAsGoDoes(t *testing.T) {
 		id := paymentID(fmt.Sprint(i))
 		id.Operation = reconcile.Operation(1 + i%len(reconcile.Operations))
 		f := reconcile.Fact{
-			Type:    reconcile.Type(1 + i%len(reconcile.EventTypes)),
+			Type:    reconcile.Type(1 + i%int(reconcile.TypeStatement)),
 			Outcome: reconcile.Outcome(1 + i%len(reconcile.Outcomes)), Status: reconcile.Status(1 + i%len(reconcile.Statuses)),
 		}
 		e := entryOf(id, 1, f)

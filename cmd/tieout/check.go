@@ -19,6 +19,7 @@ import (
 type report interface {
 	rejected(reconcile.Rejected)
 	verdict(reconcile.Key, *reconcile.Verdict)
+	batches(*reconcile.Tied)
 	end(inactive []string)
 }
 
@@ -50,7 +51,7 @@ func check(in *invocation) error {
 	ledger := reconcile.NewLedger(reader.Policy)
 	reader.Event = func(e *reconcile.Event) error { ledger.Add(e); return nil }
 	reader.Rejected = func(r reconcile.Rejected) { outcome = errNotClean; shown.rejected(r) }
-	if err := in.readFiles(reader, paths); err != nil {
+	if err := in.readFiles(reader, paths, reader.Read); err != nil {
 		return err
 	}
 	if reader.Events == 0 && reader.Filtered > 0 && outcome == nil {
@@ -65,14 +66,16 @@ func check(in *invocation) error {
 				printable(key.Identity().Reference), reconcile.MaxFacts)
 		}
 	}
-	shown.end(inactiveChecks(ledger.Coverage(), reader.Policy))
+	tied := ledger.Tied()
+	shown.batches(&tied)
+	shown.end(append(inactiveChecks(ledger.Coverage(), reader.Policy), uncheckedDeposits(&tied)...))
 	return cmp.Or(out.Flush(), outcome)
 }
 
 func newReport(format string, out *bufio.Writer, stderr io.Writer) (report, error) {
 	switch strings.ToLower(format) {
 	case "table":
-		return &tableReport{out: out, atRisk: map[reconcile.Currency]reconcile.Amount{}}, nil
+		return &tableReport{out: out, atRisk: map[reconcile.Currency]reconcile.Amount{}, late: reconcile.DueDays{}}, nil
 	case "csv":
 		return newCSVReport(out, stderr), nil
 	case "jsonl":

@@ -82,6 +82,7 @@ func (r *jsonReport) verdict(key reconcile.Key, v *reconcile.Verdict) {
 		r.field("state").Str(v.State.String())
 		r.amount("amount", decimalIfKnown(reconcile.Money{Amount: reconcile.Minor(v.Amount.Value), Currency: v.Currency}))
 		r.field("currency").Str(v.Currency.String())
+		r.field("matched_by").Str(v.MatchedBy.String())
 		r.field("parked").Bool(v.Parked)
 		r.finish()
 	}
@@ -118,8 +119,9 @@ func (r csvReport) verdict(key reconcile.Key, v *reconcile.Verdict) {
 	for i := range v.Findings {
 		cells := findingValues(key, v, &v.Findings[i])
 		for column, cell := range cells {
-			// A spreadsheet would run this as a formula. No amount here is negative.
-			if cell != "" && strings.ContainsRune("=+-@\t\r", rune(cell[0])) {
+			// A spreadsheet would run this as a formula.
+			isAmount := findingColumns[column] == "expected" || findingColumns[column] == "actual"
+			if cell != "" && !isAmount && strings.ContainsRune("=+-@\t\r", rune(cell[0])) {
 				cells[column] = "'" + cell
 			}
 		}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -8,10 +9,12 @@ import (
 	"time"
 
 	"github.com/tieout/tieout/consumer"
+	"github.com/tieout/tieout/feeds/files"
 	"github.com/tieout/tieout/internal/policyfile"
 	"github.com/tieout/tieout/internal/service"
 	"github.com/tieout/tieout/internal/settings"
 	"github.com/tieout/tieout/internal/traffic"
+	"github.com/tieout/tieout/reconcile"
 )
 
 func demo(in *invocation) error {
@@ -61,7 +64,12 @@ func demo(in *invocation) error {
 	if err != nil {
 		return err
 	}
-	fmt.Fprintf(in.stdout, "Kafka holds %s events: %s orders at 5 providers, with faults planted among them.\n", thousands(events), thousands(plan.Stories))
+	shop := traffic.Shop{Seed: plan.Seed, Batches: 8, PaymentsPerBatch: 50, Now: plan.Now}
+	rows, err := importShop(ctx, cluster, shop, policy)
+	if err != nil {
+		return err
+	}
+	fmt.Fprintf(in.stdout, "Kafka holds %s events of %s orders at 5 providers, and %d rows of books, a report and a bank statement.\n", thousands(events), thousands(plan.Stories), rows)
 
 	running, stop := context.WithCancelCause(ctx)
 	served := make(chan error, 1)
@@ -70,7 +78,7 @@ func demo(in *invocation) error {
 		stop(err)
 		served <- err
 	}()
-	verdict := in.showDemo(running, plan, replica, providers)
+	verdict := in.showDemo(running, plan.Planted().WithScenes().WithShop(shop), replica, providers)
 	if *keep && running.Err() == nil {
 		servers.describe(in, replica)
 	} else {
@@ -79,7 +87,25 @@ func demo(in *invocation) error {
 	return cmp.Or(<-served, verdict)
 }
 
-func (in *invocation) showDemo(ctx context.Context, plan traffic.Traffic, replica *service.Service, providers *traffic.Providers) error {
+func importShop(ctx context.Context, cluster consumer.Cluster, shop traffic.Shop, policy policyfile.File) (rows int64, err error) {
+	publisher, err := consumer.NewPublisher(ctx, cluster, settings.DefaultNames)
+	if err != nil {
+		return 0, err
+	}
+	defer publisher.Close()
+	reader := files.Reader{Policy: policy.Policy, Rejected: func(reconcile.Rejected) {}} // the result would show it
+	for _, file := range shop.Files() {
+		var content bytes.Buffer
+		_ = file.Write(&content)
+		imported, err := publisher.Import(ctx, &reader, file.Name, bytes.NewReader(content.Bytes()), int64(content.Len()))
+		if rows += imported.Rows; err != nil {
+			return rows, err
+		}
+	}
+	return rows, nil
+}
+
+func (in *invocation) showDemo(ctx context.Context, planted traffic.Result, replica *service.Service, providers *traffic.Providers) error {
 	began := time.Now()
 	if err := providers.DeliverWebhooks(ctx, replica.Addr()); err != nil {
 		return err
@@ -97,5 +123,5 @@ func (in *invocation) showDemo(ctx context.Context, plan traffic.Traffic, replic
 	if err := showScenes(ctx, in.stdout, replica.DB); err != nil {
 		return err
 	}
-	return showComparison(in.stdout, plan.Planted().WithScenes(), found)
+	return showComparison(in.stdout, planted, found)
 }

@@ -43,7 +43,7 @@ func TestTheDocsNameEverySettingAndWord(t *testing.T) {
 	for field := range reflect.TypeFor[settings.Settings]().Fields() {
 		wantMentions(t, "docs/settings.md", field.Tag.Get("envconfig"))
 	}
-	wantMentions(t, "docs/events.md", slices.Concat[[]string](reconcile.Outcomes, reconcile.Statuses, reconcile.EventTypes)...)
+	wantMentions(t, "docs/events.md", slices.Concat[[]string](reconcile.Outcomes, reconcile.Statuses, reconcile.EventTypes, reconcile.Categories)...)
 	wantMentions(t, "docs/findings.md", slices.Concat[[]string](reconcile.Kinds, reconcile.Actions, reconcile.States)...)
 }
 
@@ -56,7 +56,7 @@ func TestTheDocsExampleOfCheckIsItsOutput(t *testing.T) {
 
 func TestTheDocsPoliciesAreValid(t *testing.T) {
 	policies := []string{readDoc(t, "deploy/policy.example.yaml")}
-	for _, page := range []string{"mappings", "providers", "other-providers"} {
+	for _, page := range []string{"mappings", "providers", "other-providers", "settlement", "sources"} {
 		policies = append(policies, codeBlocks(readDoc(t, "docs/"+page+".md"), "yaml")...)
 	}
 	for _, policy := range policies {

@@ -58,11 +58,14 @@ func (f fileFlags) reader() (*files.Reader, error) {
 		dialect, err = policy.Dialect(*f.mapping)
 	}
 	options.Mapping, options.Provider = dialect.Mapping, cmp.Or(options.Provider, dialect.Provider)
-	return &files.Reader{Policy: policy.Policy, ReferenceKeys: policy.ReferenceKeys, Options: options}, err
+	return &files.Reader{Policy: policy.Policy, ReferenceKeys: policy.ReferenceKeys, Options: options, Progress: func(_, _ int64) {}}, err
 }
 
+// fileReading is a Reader's Read, or something that calls it.
+type fileReading func(name string, content io.ReaderAt, size int64) (reconcile.Import, error)
+
 // readFiles reads the files in turn, once it is sure that all are there.
-func (in *invocation) readFiles(reader *files.Reader, paths []string) error {
+func (in *invocation) readFiles(reader *files.Reader, paths []string, read fileReading) error {
 	for _, path := range paths {
 		if info, err := os.Stat(path); path != "-" && err != nil {
 			return fmt.Errorf("cannot read %s: %w", path, errors.Unwrap(err))
@@ -71,7 +74,7 @@ func (in *invocation) readFiles(reader *files.Reader, paths []string) error {
 		}
 	}
 	for _, path := range paths {
-		if err := in.readFile(reader, path); errors.Is(err, files.ErrEmpty) {
+		if err := in.readFile(reader, path, read); errors.Is(err, files.ErrEmpty) {
 			fmt.Fprintln(in.stderr, printable(err.Error()))
 		} else if err != nil {
 			return err
@@ -86,29 +89,25 @@ func (in *invocation) readFiles(reader *files.Reader, paths []string) error {
 	return nil
 }
 
-func (in *invocation) readFile(reader *files.Reader, path string) error {
+// readFile shows a progress bar, and then sums up a table or a statement.
+func (in *invocation) readFile(reader *files.Reader, path string, read fileReading) error {
 	file, size, err := openFile(path)
 	if err != nil {
 		return err
 	}
 	defer file.Close() //nolint:errcheck // it was only read
-	_, err = in.readShown(reader, path, file, size)
-	return err
-}
 
-// readShown reads a file with a progress bar, and then sums up a table or a statement.
-func (in *invocation) readShown(reader *files.Reader, path string, content io.ReaderAt, size int64) (reconcile.Import, error) {
-	bar, rejected := newProgressBar(in.stderr, path), reader.Rejected
-	defer func() { reader.Rejected = rejected }()
-	reader.Progress = bar.show
+	bar, rejected, progress := newProgressBar(in.stderr, path), reader.Rejected, reader.Progress
+	defer func() { reader.Rejected, reader.Progress = rejected, progress }()
+	reader.Progress = func(done, size int64) { bar.show(done, size); progress(done, size) }
 	reader.Rejected = func(r reconcile.Rejected) { bar.clear(); rejected(r) }
 	reader.Notice = func(text string) { bar.clear(); fmt.Fprintln(in.stderr, printable(text)) }
 
-	result, err := reader.Read(path, content, size)
+	result, err := read(path, file, size)
 	if bar.clear(); err == nil && result.Format != files.FormatJSON {
 		printSummary(in.stderr, result)
 	}
-	return result, err
+	return err
 }
 
 // openFile opens a path for reading at any offset. Standard input and pipes are copied to a temporary file.
@@ -130,7 +129,7 @@ func openFile(path string) (file *os.File, size int64, err error) {
 // holds by then is counts with no pointers, which are cheap to collect around and would otherwise cost twice their size.
 func tightenHeapWhenLarge(reader *files.Reader) {
 	const large, growthPercent = 1_000_000, 30
-	if reader.Events == large && os.Getenv("GOGC") == "" {
+	if reader.Events >= large && reader.Events < 2*large && os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(growthPercent)
 	}
 }

@@ -2,8 +2,10 @@ package main
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"fmt"
+	"io"
 
 	"github.com/tieout/tieout/consumer"
 	"github.com/tieout/tieout/feeds/decode"
@@ -15,9 +17,13 @@ import (
 func importFiles(in *invocation) error {
 	source := in.fileFlags()
 	dryRun := in.flags.Bool("dry-run", false, "print the events as JSON Lines instead of publishing them")
+	withdraw := in.flags.Bool("withdraw", false, "take back what the files brought; a file's id from the imports view will do in its place")
 	paths, err := in.parseFlags()
 	if err != nil {
 		return err
+	}
+	if *withdraw {
+		return in.withdraw(paths, *dryRun)
 	}
 	reader, err := source.reader()
 	if err != nil {
@@ -25,11 +31,11 @@ func importFiles(in *invocation) error {
 	}
 
 	out := bufio.NewWriterSize(in.stdout, 64<<10)
-	send := func(e *reconcile.Event) error {
+	reader.Event = func(e *reconcile.Event) error {
 		_, err := out.Write(append(decode.Encode(out.AvailableBuffer(), e), '\n'))
 		return err
 	}
-	finish, done := out.Flush, "Read"
+	read, done := reader.Read, "Read"
 	if !*dryRun {
 		ctx := context.Background() // an import that is cut short can simply be run again
 		publisher, err := in.openPublisher(ctx)
@@ -37,18 +43,15 @@ func importFiles(in *invocation) error {
 			return err
 		}
 		defer publisher.Close()
-		send = func(e *reconcile.Event) error { return publisher.Publish(ctx, e) }
-		finish, done = func() error { return publisher.Flush(ctx) }, "Published"
+		done, read = "Published", func(name string, content io.ReaderAt, size int64) (reconcile.Import, error) {
+			return publisher.Import(ctx, reader, name, content, size)
+		}
 	}
 
 	rejected := 0
-	reader.Event = func(e *reconcile.Event) error { tightenHeapWhenLarge(reader); return send(e) }
+	reader.Progress = func(_, _ int64) { tightenHeapWhenLarge(reader) }
 	reader.Rejected = func(r reconcile.Rejected) { rejected++; printRejected(in.stderr, r) }
-	err = in.readFiles(reader, paths)
-	if err == nil {
-		err = finish()
-	}
-	if err != nil {
+	if err := cmp.Or(in.readFiles(reader, paths, read), out.Flush()); err != nil {
 		return err
 	}
 	fmt.Fprintf(in.stderr, "%s %s; %s could not be read.\n", done, counted(reader.Events, "event"), counted(reader.Unread, "line"))

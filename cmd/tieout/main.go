@@ -35,8 +35,8 @@ var commands = []command{
 	{"demo", "[--keep]", "Play traffic with planted faults through the real service, and show what it finds", demo},
 	{"local", "--data DIR", "Run the service on embedded Kafka and ClickHouse, for your own events", local},
 	{"run", "", "Run the service, as the TIEOUT_ environment variables say", run},
-	{"check", "[--config F] [--mapping M] [--provider P] [--at TIME] [--format table|csv|jsonl] FILE...", "Apply the rules to files of events, with no servers", check},
-	{"import", "[--config F] [--mapping M] [--provider P] [--dry-run] FILE...", "Publish files of events to Kafka", importFiles},
+	{"check", "[--config F] [--mapping M] [--provider P] [--at TIME] [--format table|csv|jsonl] FILE...", "Apply the rules to events, reports and bank statements, with no servers", check},
+	{"import", "[--config F] [--mapping M] [--provider P] [--dry-run] [--withdraw] FILE...", "Publish events, reports and bank statements to Kafka", importFiles},
 	{"version", "", "Print the version", printVersion},
 }
 
@@ -116,7 +116,7 @@ func (in *invocation) parseFlags() (files []string, err error) {
 	}
 	switch takesFiles := strings.HasSuffix(in.arguments, "FILE..."); {
 	case takesFiles && len(files) == 0:
-		return nil, fmt.Errorf("name a file of events, or - for standard input: see tieout %s --help", in.name)
+		return nil, fmt.Errorf("name a file, or - for standard input: see tieout %s --help", in.name)
 	case !takesFiles && len(files) > 0:
 		return nil, fmt.Errorf("%s takes no argument %q: see tieout %[1]s --help", in.name, files[0])
 	}

@@ -69,10 +69,11 @@ func (s story) scrambled(random *rand.Rand) []string {
 
 // checkRecord is a line of check --format jsonl.
 type checkRecord struct {
-	Record, ID, Reference, State, Kind, Action, Currency, Reason string
+	Record, ID, Reference, State, Kind, Action, Currency, Reason, Batch string
 
-	OrderID string `json:"order_id"`
-	AtRisk  string `json:"amount_at_risk"`
+	OrderID   string `json:"order_id"`
+	MatchedBy string `json:"matched_by"`
+	AtRisk    string `json:"amount_at_risk"`
 }
 
 func checkRecords(t *testing.T, output string) []checkRecord {

@@ -20,17 +20,24 @@ func (j *Judge) judge(c *touchedCase, stats *Stats) error {
 	if c.onlyAudited && !adopted {
 		return nil
 	}
-	mustForward, err := j.merge(c)
+	news, err := j.merge(c)
 	if err != nil {
 		return err
 	}
 
 	e := reconcile.Entry{Partition: c.partition, Born: r.Born}
 	heard := r.Heard
-	if c.Key.Subject() == reconcile.SubjectPayment {
-		account := c.Key.Identity().AccountID()
-		j.noteBasis(account, &e)
+	reconcile.Testify(c.Key, &r.Case, j.noteProofs)
+	if account := c.Key.Identity().AccountID(); account.Provider != "" {
+		basis := j.basis(account)
+		e.Terms, e.Since = basis.Terms, basis.Proofs[reconcile.ProofHistory]
 		heard = max(heard, j.coverageHeard[account])
+		for batch := range r.Batches() {
+			j.batch.Touched[reconcile.BatchID{AccountID: account, BatchName: batch}] = true
+		}
+	}
+	if c.Key.IsMovement() {
+		j.batch.Touched[reconcile.BatchID{}] = true
 	}
 	// A new owner has no proven time yet, but the last owner's still holds.
 	clock := max(j.clock, clockOf(c.Version))
@@ -38,11 +45,8 @@ func (j *Judge) judge(c *touchedCase, stats *Stats) error {
 	if e.Awaits&(1<<reconcile.ProofHistory) == 0 {
 		e.Since = 0
 	}
-	if mustForward {
-		forwards := reconcile.Forwards(c.Key, &r.Case)
-		for i := range forwards {
-			j.Forwarder.Forward(&forwards[i])
-		}
+	for i := range news {
+		j.Forwarder.Forward(&news[i])
 	}
 
 	wasOpen := slices.Clone(r.Open)
@@ -63,43 +67,50 @@ func (j *Judge) judge(c *touchedCase, stats *Stats) error {
 // changesCompared bounds the work of finding out that a case has nothing new to tell others.
 const changesCompared = 4
 
-// merge adds a case's messages to the record, and reports whether its forwards
-// must be sent. They must if any one message changed them, even if the next
-// changed them back: an earlier owner may have sent what held in between.
-func (j *Judge) merge(c *touchedCase) (mustForward bool, err error) {
+// merge adds a case's messages to the record, and returns the forwards that must be sent. One must if
+// any message changed it, even if the next changed it back: an earlier owner may have sent what held in between.
+func (j *Judge) merge(c *touchedCase) (news []reconcile.Forward, err error) {
 	r := &j.record
 	if c.first < 0 {
-		return false, nil
+		return nil, nil
 	}
-	var before []reconcile.Forward
-	if mustForward = c.Record == ""; mustForward {
+	var unchanged []reconcile.Forward
+	if c.Record == "" {
 		r.Born = c.logged
 	} else {
-		before = reconcile.Forwards(c.Key, &r.Case)
+		unchanged = reconcile.Forwards(c.Key, &r.Case)
 	}
 
-	changes := 0
+	changes, isCurrent := 0, false
 	for at := c.first; at >= 0; at = j.touched.messages[at].next {
-		changed, err := r.Receive(j.touched.messages[at].Message)
+		effect, err := r.Receive(j.touched.messages[at].Message)
 		if err != nil {
-			return false, err
+			return nil, err
 		}
-		if changed {
-			changes++
-			r.Heard = reconcile.FromMilli(j.batch.At.Milli())
-			mustForward = mustForward || changes > changesCompared || !reconcile.SameClaims(before, reconcile.Forwards(c.Key, &r.Case))
+		if isCurrent = isCurrent && effect == reconcile.Unchanged; effect != reconcile.Changed {
+			continue
+		}
+		if changes++; changes > changesCompared {
+			unchanged = nil
+		}
+		if r.Heard = reconcile.FromMilli(j.batch.At.Milli()); len(unchanged) > 0 {
+			news, isCurrent = reconcile.Forwards(c.Key, &r.Case), true
+			unchanged = slices.DeleteFunc(unchanged, func(f reconcile.Forward) bool { return !f.Among(news) })
 		}
 	}
-	return mustForward, nil
+	if changes == 0 {
+		return nil, nil
+	}
+	if !isCurrent {
+		news = reconcile.Forwards(c.Key, &r.Case)
+	}
+	return slices.DeleteFunc(news, func(f reconcile.Forward) bool { return f.Among(unchanged) }), nil
 }
 
-// noteBasis takes in what the case proves, and records what it is judged under.
-func (j *Judge) noteBasis(account reconcile.AccountID, e *reconcile.Entry) {
-	if proofs := j.record.Proofs(); j.noteProofs(account, proofs) {
-		j.batch.Proofs.Note(account, proofs)
+func (j *Judge) noteProofs(witness reconcile.Witness, proofs reconcile.Proofs) {
+	if j.evidence.Note(witness, proofs) {
+		j.batch.Proofs.Note(witness, proofs)
 	}
-	basis := j.basis(account)
-	e.Terms, e.Since = basis.Terms, basis.Proofs[reconcile.ProofHistory]
 }
 
 func (j *Judge) basis(account reconcile.AccountID) reconcile.Basis {
@@ -109,7 +120,7 @@ func (j *Judge) basis(account reconcile.AccountID) reconcile.Basis {
 		fingerprint = terms.Fingerprint()
 		j.fingerprints[terms] = fingerprint
 	}
-	return reconcile.Basis{AccountID: account, Terms: fingerprint, Proofs: j.rule.Coverage.Of(account)}
+	return reconcile.Basis{AccountID: account, Terms: fingerprint + j.evidence.Retracted(account), Proofs: j.rule.Coverage.Of(account)}
 }
 
 // A version is the case's count of changes, then the clock in milliseconds. An

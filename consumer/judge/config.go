@@ -14,7 +14,7 @@ type Store interface {
 	// Save makes a batch durable, its proofs and findings before the rest.
 	Save(ctx context.Context, batch *reconcile.Batch) error
 	// Coverage returns at least the proofs stored since an earlier call gave the mark, or all for 0, and a new mark.
-	Coverage(ctx context.Context, mark reconcile.Time) (reconcile.Coverage, reconcile.Time, error)
+	Coverage(ctx context.Context, mark reconcile.Time) (reconcile.Testimony, reconcile.Time, error)
 
 	// Deadlines returns the cases with the earliest deadlines before a time.
 	Deadlines(ctx context.Context, partitions []int32, before reconcile.Time, limit int) ([]reconcile.Visit, error)

@@ -7,7 +7,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"strings"
 
 	"github.com/VictoriaMetrics/fastcache"
 	"golang.org/x/sync/errgroup"
@@ -21,6 +20,7 @@ type Judge struct {
 	Config
 	partitions   []int32
 	rule         reconcile.Rule
+	evidence     *reconcile.Evidence
 	fingerprints map[*reconcile.Terms]uint32
 
 	// clock is the latest proven time, or zero.
@@ -44,10 +44,10 @@ type Judge struct {
 
 // New returns a Judge with nothing in memory.
 func New(config Config, partitions []int32) *Judge {
-	return &Judge{
+	j := &Judge{
 		Config:          config,
 		partitions:      partitions,
-		rule:            reconcile.Rule{Policy: config.Policy, Coverage: reconcile.Coverage{}},
+		rule:            reconcile.Rule{Policy: config.Policy},
 		fingerprints:    map[*reconcile.Terms]uint32{},
 		coverageIsStale: true,
 		coverageHeard:   map[reconcile.AccountID]reconcile.Time{},
@@ -56,8 +56,11 @@ func New(config Config, partitions []int32) *Judge {
 		agenda:          newAgenda(),
 		surveys:         newSurveys(),
 		touched:         touched{index: map[reconcile.Key]int32{}},
-		batch:           reconcile.Batch{Proofs: reconcile.Coverage{}},
+		batch:           reconcile.Batch{Proofs: reconcile.Testimony{}, Touched: map[reconcile.BatchID]bool{}},
 	}
+	j.evidence = reconcile.NewEvidence(j.noteNewCoverage)
+	j.rule.Coverage = j.evidence.Coverage
+	return j
 }
 
 // Close gives up the partitions.
@@ -139,20 +142,16 @@ func (j *Judge) refreshCoverage(ctx context.Context) error {
 		return nil
 	}
 	stored, mark, err := j.Store.Coverage(ctx, j.coverageMark)
-	for account, proofs := range stored {
-		j.noteProofs(account, proofs)
+	for witness, proofs := range stored {
+		j.evidence.Note(witness, proofs)
 	}
 	j.coverageIsStale, j.coverageMark = false, mark
 	return err
 }
 
-func (j *Judge) noteProofs(account reconcile.AccountID, proofs reconcile.Proofs) (earlier bool) {
-	if earlier = j.rule.Coverage.Note(account, proofs); earlier {
-		account = reconcile.AccountID{Provider: strings.Clone(account.Provider), Account: strings.Clone(account.Account)}
-		j.unexplained[account], j.coverageHeard[account] = true, j.Now()
-		j.surveys.noteNewBasis(j.coverageHeard[account])
-	}
-	return earlier
+func (j *Judge) noteNewCoverage(account reconcile.AccountID) {
+	j.unexplained[account], j.coverageHeard[account] = true, j.Now()
+	j.surveys.noteNewBasis(j.coverageHeard[account])
 }
 
 // judgeTouched judges the cases that are in the cache while one query fetches the rest.
@@ -223,6 +222,7 @@ func (j *Judge) save(ctx context.Context) error {
 	}
 	clear(j.unexplained)
 	clear(b.Proofs)
+	clear(b.Touched)
 	clear(b.Entries)
 	b.Entries, b.Checks = b.Entries[:0], nil
 	return nil

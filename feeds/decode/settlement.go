@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/shopspring/decimal"
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/tieout/tieout/reconcile"
 )
@@ -57,7 +58,7 @@ func (v *values) readEntry(e *reconcile.Event, policy *reconcile.Policy) {
 		description = ""
 	}
 	reference := cmp.Or(v.text(FieldBatch), v.text(FieldReference))
-	text := strings.Join(strings.Fields(v.text(FieldCounterparty)+" "+description[:min(len(description), longestRead)]), " ")
+	text := strings.Join(strings.Fields(norm.NFC.String(v.text(FieldCounterparty)+" "+description[:min(len(description), longestRead)])), " ")
 
 	e.Line, e.Sender, e.Marks = v.text(FieldLine), strings.ToLower(v.text(FieldProvider)), v.marks()
 	if e.Marks == "" {

@@ -6,7 +6,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/tieout/tieout/feeds/report"
 	"github.com/tieout/tieout/reconcile"
 )
 
@@ -43,23 +42,12 @@ func (s *summary) add(e *reconcile.Event) {
 		s.noteBatch(e)
 	case reconcile.TypeSettlement:
 		s.noteBatch(e)
-		s.sum(netOf(e), e.PaidIn())
+		s.sum(e.NetOrImplied(e.Operation), e.PaidIn())
 	default:
 		if e.Amount.Given {
 			s.sum(e.Amount.Value, e.Currency)
 		}
 	}
-}
-
-// netOf returns a line's net, or what its amount and fee come to.
-func netOf(e *reconcile.Event) int64 {
-	switch {
-	case e.Net.Given:
-		return e.Net.Value
-	case report.ComesIn(e.Operation, e.Category):
-		return e.Amount.Value - e.Fee.Value
-	}
-	return -e.Amount.Value - e.Fee.Value
 }
 
 func (s *summary) sum(units int64, currency reconcile.Currency) {

@@ -145,7 +145,8 @@ func TestTheProfilesWebhooks(t *testing.T) {
 			{stripe("charge.refunded", charge+`"refunded":false,"amount_refunded":500`), "R pi_1 refunded in part 5.00 USD"},
 			{stripe("refund.updated", `"id":"re_1","payment_intent":"pi_1","status":"succeeded"`), "R succeeded re_1 refund 20.00 USD"},
 			{stripe("charge.dispute.created", `"id":"dp_1","charge":"ch_1","status":"needs_response"`), "ch_1 dp_1 charge.dispute.created needs_response 20.00 USD"},
-			{stripe("payout.paid", `"id":"po_1","metadata":{}`), "po_1 po_1 payout.paid payout 20.00 USD"},
+			{stripe("payout.paid", `"id":"po_1","metadata":{}`), "20.00 USD; po_1 po_1 payout.paid payout 20.00 USD"},
+			{stripe("charge.dispute.funds_withdrawn", `"id":"dp_1","charge":"ch_1","status":"lost"`), "ch_1 dp_1 charge.dispute.funds_withdrawn lost 20.00 USD; ch_1 20.00 USD"},
 			{`{"type":"customer.created","created":1,"data":{"object":{"currency":{}}}}`, ""},
 		},
 		"adyen": {

@@ -54,16 +54,10 @@ type meaning struct {
 // ofPayment reports whether such a row belongs to a payment, payout or refund.
 func (m meaning) ofPayment() bool { return m.category < reconcile.CategoryFee }
 
-// ComesIn reports whether a line's amount adds to our balance, where its category says.
-func ComesIn(operation reconcile.Operation, category reconcile.Category) bool {
-	givesBack := category == reconcile.CategoryReversal || category == reconcile.CategoryChargeback
-	return category != reconcile.CategoryFee && operation == reconcile.Payment != givesBack
-}
-
 // given checks the meaning against the sign of the gross amount. A row that goes
 // the wrong way is not what it is called, and counts as a correction to its batch.
 func (m meaning) given(gross int64) meaning {
-	if m.ofPayment() && gross != 0 && gross > 0 != ComesIn(m.operation, m.category) {
+	if m.ofPayment() && gross != 0 && gross > 0 != m.category.ComesIn(m.operation) {
 		return correction
 	}
 	return m

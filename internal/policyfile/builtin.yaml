@@ -5,6 +5,8 @@ stripe:
   reference: data.object.metadata["REFERENCE_KEY"] ?? data.object.payment_intent ?? data.object.id
   # An intent and its charges are one transaction.
   provider_id: data.object.payment_intent ?? data.object.id
+  # A report may name only the charge.
+  provider_alias: 'data.object.object == "charge" && data.object.payment_intent != nil ? data.object.id : data.object.latest_charge'
   amount_minor: data.object.amount
   currency: data.object.currency
   decimals: &stripe_decimals {ISK: 2, UGX: 2, MGA: 0}
@@ -48,6 +50,20 @@ stripe:
       note: type + " " + text(data.object.status)
       reference: data.object.payment_intent ?? data.object.charge
       provider_id: data.object.id
+    # A dispute has metadata of its own, so it finds its payment by id.
+    - type: {value: notice}
+      category:
+        from: type
+        values: {charge.dispute.funds_withdrawn: chargeback, charge.dispute.funds_reinstated: chargeback_reversal}
+        otherwise: skip
+      reference: nil
+      provider_id: data.object.payment_intent ?? data.object.charge
+      line: data.object.id
+    - when: type == "payout.paid"
+      type: {value: batch}
+      batch: data.object.id
+      line: data.object.id
+      at: {from: 'data.object.arrival_date ?? created', layout: unix}
     # Stripe's payouts go to our own bank. Our books make no attempt for them.
     - when: type startsWith "payout."
       type: {value: notice}
@@ -58,6 +74,7 @@ stripe-intent:
   each: 'object == "payment_intent" ? [$env] : data'
   reference: $item.metadata["REFERENCE_KEY"] ?? $item.id
   provider_id: $item.id
+  provider_alias: $item.latest_charge.id ?? $item.latest_charge
   status:
     from: '$item.status == "requires_payment_method" && $item.last_payment_error != nil ? "declined" : $item.status'
     values:
@@ -118,6 +135,8 @@ adyen:
           CHARGEBACK_REVERSED true: CHARGEBACK_REVERSED
           SECOND_CHARGEBACK true: SECOND_CHARGEBACK
         otherwise: skip
+      category: '$item.eventCode == "CAPTURE" ? nil : $item.eventCode == "CHARGEBACK_REVERSED" ? "chargeback_reversal" : "chargeback"'
+      line: $item.pspReference
 
 kwikpaisa:
   type: {value: status}

@@ -151,7 +151,7 @@ func (a account) requiredMapping(section node, keys map[string]node) *mapping.Ma
 }
 
 func (f *File) readProvider(provider string, n node, use Use) {
-	fields := n.fields(slices.Concat(termKeys, accountKeys, []string{"profile", "accounts", "reference_key", "bank_text"})...)
+	fields := n.fields(slices.Concat(termKeys, accountKeys, []string{"profile", "accounts", "reference_key", "bank_text", "fees"})...)
 	p := profiles[provider]
 	read(fields["profile"], &p, func(text string) (profile, error) {
 		if chosen, ok := profiles[strings.ToLower(text)]; ok {
@@ -164,6 +164,7 @@ func (f *File) readProvider(provider string, n node, use Use) {
 		terms.BankText = readList(fields["bank_text"], name)
 	}
 	readTerms(fields, terms)
+	terms.Fees = readFees(fields["fees"])
 	f.Policy.Providers[provider] = terms
 
 	a := account{f, reconcile.AccountID{Provider: provider, Account: terms.Account}, p, f.mappings, use}

@@ -48,7 +48,8 @@ func Open(ctx context.Context, s settings.Settings, policy policyfile.File, log 
 	service.registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	p := &service.pipeline
 	*p = consumer.Pipeline{
-		Policy: policy.Policy, Dialects: policy.Topics, Accounts: policy.Accounts, Feeds: policy.Feeds, Clock: &service.Clock,
+		Policy: policy.Policy, Dialects: policy.Topics, Accounts: policy.Accounts, Feeds: policy.Feeds,
+		Sources: policy.Sources, ReferenceKeys: policy.ReferenceKeys, Clock: &service.Clock,
 		Health: health.NewMonitor(log, service.registry), Log: log, Registry: service.registry,
 	}
 
@@ -127,7 +128,7 @@ func (s *Service) Run(ctx context.Context) error {
 	}()
 
 	p.Log.Info("started", "http", s.Addr(), "attempts_topic", p.Names.Attempts, "feed_topic", p.Names.Feed,
-		"group", p.Names.Group, "mapped_topics", p.Names.More, "status_clients", len(p.Accounts), "webhooks", len(s.webhooks), "feeds", len(p.Feeds))
+		"group", p.Names.Group, "mapped_topics", p.Names.More, "status_clients", len(p.Accounts), "webhooks", len(s.webhooks), "feeds", len(p.Feeds), "sources", len(p.Sources))
 	err := p.Run(ctx)
 	if err == nil {
 		p.Log.Info("stopped")

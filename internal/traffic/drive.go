@@ -62,20 +62,21 @@ func Scrape(ctx context.Context, addr string) (Metrics, error) {
 // goes by their metrics, not by their answers, and returns when they last wrote.
 func AwaitRest(ctx context.Context, shift time.Duration, addrs ...string) (lastWrite time.Time, err error) {
 	judged := -1.0
+	isLater := func(seconds float64) bool { return time.UnixMilli(int64(seconds * 1000)).Add(-shift).After(lastWrite) }
 	for health.Sleep(ctx, 50*time.Millisecond) {
-		total, atRest := 0.0, true
+		total, tied, atRest := 0.0, 0.0, true
 		for _, addr := range addrs {
 			metrics, err := Scrape(ctx, addr)
 			if err != nil {
 				return lastWrite, err
 			}
 			total += metrics["tieout_cases_judged_total"]
-			provenAt := time.UnixMilli(int64(metrics["tieout_clock_timestamp_seconds"] * 1000)).Add(-shift)
-			atRest = atRest && provenAt.After(lastWrite) && metrics["tieout_rejudging"]+metrics["tieout_status_checks_waiting"] == 0
+			tied = max(tied, metrics["tieout_tied_timestamp_seconds"])
+			atRest = atRest && isLater(metrics["tieout_clock_timestamp_seconds"]) && metrics["tieout_rejudging"]+metrics["tieout_status_checks_waiting"] == 0
 		}
 		if total != judged {
 			judged, lastWrite = total, time.Now()
-		} else if atRest {
+		} else if atRest && isLater(tied) {
 			return lastWrite, nil
 		}
 	}

@@ -54,6 +54,8 @@ func (p *Providers) Policy(limits string) string {
     webhook: {secret: [an-older-secret, %[13]q]}
   adyen:
     webhook: {secret: %[14]q}
+    %[18]s
+    %[19]s
   unipay:
     feed:
       url: %[15]q
@@ -83,7 +85,8 @@ mappings:
 		p.kwikPaisa.URL, simulator.KwikPaisaKey, simulator.KwikPaisaSecret, simulator.KwikPaisaWallet,
 		p.stripe.URL, simulator.StripeKey, simulator.StripeWebhookSecret,
 		simulator.AdyenHMACKey,
-		p.uniPay.URL, simulator.UniPayClientID, simulator.UniPayClientSecret)
+		p.uniPay.URL, simulator.UniPayClientID, simulator.UniPayClientSecret,
+		ShopTerms[0], ShopTerms[1])
 }
 
 // Call is one of our payment calls, to be published with the provider's raw answer.

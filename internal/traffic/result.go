@@ -13,7 +13,7 @@ import (
 
 // Finding is a finding in the words that users read.
 type Finding struct {
-	// Subject is the reference, or for a finding on an order, its id.
+	// Subject is the reference, an order's id, a batch, or a deposit's date.
 	Subject, Kind, Action, AtRisk string
 }
 
@@ -47,7 +47,8 @@ func Found(ctx context.Context, db *sink.DB) (Result, error) {
 		atRisk decimal.Decimal
 		code   string
 	)
-	return found, db.Query(ctx, "SELECT if(reference = '', order_id, reference), kind, action, amount_at_risk, currency FROM open_findings",
+	return found, db.Query(ctx, `SELECT multiIf(kind = 'unknown_deposit', left(reference, 10), operation = '', 'batch ' || reference, reference = '', order_id, reference),
+		kind, action, amount_at_risk, currency FROM open_findings`,
 		nil, []any{&f.Subject, &f.Kind, &f.Action, &atRisk, &code}, func() error {
 			currency, _ := reconcile.ParseCurrency(code)
 			f.AtRisk = atRisk.StringFixed(int32(currency.Decimals())) + " " + code

@@ -28,8 +28,8 @@ ORDER BY (hash, key)
 SETTINGS index_granularity = 128, min_compress_block_size = 4096,
     fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1;
 
--- Rows with no state are here for their deadlines and checks only: orders with
--- several payments, and payments of which there is only a notice.
+-- Rows with no state are here for their deadlines, checks and postings only: orders with
+-- several payments, lines with no payment, and payments of which there is only a notice or a chargeback.
 -- Times of type Int64 are nanoseconds, and the largest value is never.
 CREATE TABLE IF NOT EXISTS payment_rows (
     born DateTime64(3, 'UTC'),
@@ -50,6 +50,9 @@ CREATE TABLE IF NOT EXISTS payment_rows (
     decimals UInt8,
     parked Bool,
     overflowed Bool,
+    matched_by Enum8('' = 0, 'reference' = 1, 'provider_id' = 2, 'amount' = 3, 'none' = 6),
+    postings String,
+    batches Array(String),
     first_at Int64,
     deadline Int64,
     check_due Int64,
@@ -59,6 +62,7 @@ CREATE TABLE IF NOT EXISTS payment_rows (
     since Int64,
     INDEX by_reference reference TYPE bloom_filter(0.001) GRANULARITY 1,
     INDEX by_utr utr TYPE bloom_filter(0.001) GRANULARITY 1,
+    INDEX by_batch batches TYPE bloom_filter(0.001) GRANULARITY 1,
     INDEX by_deadline deadline TYPE minmax GRANULARITY 1,
     INDEX by_check_due check_due TYPE minmax GRANULARITY 1
 ) ENGINE = ReplacingMergeTree(version)
@@ -94,14 +98,17 @@ CREATE TABLE IF NOT EXISTS finding_rows (
 ORDER BY id
 SETTINGS fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1;
 
+-- A row with no provider is the withdrawal of its file, at the time in imported.
 CREATE TABLE IF NOT EXISTS proof_rows (
     provider String,
     account String,
+    file String,
+    imported Int64,
     proof UInt8,
     at SimpleAggregateFunction(min, Int64),
-    stored_at SimpleAggregateFunction(max, DateTime('UTC')) DEFAULT now()
+    stored_at SimpleAggregateFunction(max, DateTime64(3, 'UTC')) DEFAULT now64(3)
 ) ENGINE = AggregatingMergeTree
-ORDER BY (provider, account, proof)
+ORDER BY (provider, account, file, imported, proof)
 SETTINGS fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1;
 
 -- Derived from proof_rows and the policy, and written anew at every start.

@@ -2,7 +2,7 @@ CREATE VIEW IF NOT EXISTS payments AS
 SELECT
     provider, account, toString(p.operation) AS operation, reference, order_id, toString(p.state) AS state,
     if(currency = '', NULL, toDecimal128(amount_minor, 4) / intExp10(decimals)) AS amount,
-    currency, utr, parked, overflowed,
+    currency, toString(p.matched_by) AS matched_by, utr, parked, overflowed,
     fromUnixTimestamp64Nano(p.first_at, 'UTC') AS first_at,
     born AS received_at
 FROM payment_rows AS p FINAL
@@ -21,12 +21,14 @@ WITH
     splitByChar('\xff', substring(key, 3)) AS names,
     reinterpretAsUInt16(substring(record, 2, 2)) AS fact_count,
     reinterpretAsUInt8(substring(header, 4, 1)) AS flags,
-    intExp10(reinterpretAsUInt8(substring(header, 24, 1))) AS units
+    intExp10(reinterpretAsUInt8(substring(header, 24, 1))) AS units,
+    splitByChar('\xfe', texts[15]) AS rare,
+    if(rare[2] = '', units, intExp10(toUInt8OrZero(substring(rare[2], 4)))) AS net_units
 SELECT
-    names[1] AS provider,
+    if(rare[11] = '', names[1], rare[11]) AS provider,
     names[2] AS account,
     ['payment', 'payout', 'refund'][reinterpretAsUInt8(substring(key, 2, 1))] AS operation,
-    names[3] AS reference,
+    if(startsWith(key, 'p'), names[3], '') AS reference,
     ['attempt', 'status', 'settlement', 'bank', 'notice', 'batch', 'statement', 'withdrawal', 'check', 'failed_check'][reinterpretAsUInt8(substring(header, 1, 1))] AS type,
     fromUnixTimestamp64Nano(reinterpretAsInt64(substring(header, 5, 8)), 'UTC') AS at,
     ['sent', 'timeout', 'duplicate_rejected', 'pending', 'not_processed', 'reference_conflict', 'failed',
@@ -44,10 +46,19 @@ SELECT
     texts[9] AS note,
     texts[10] AS capture_id,
     bitTest(flags, 3) AS unusable,
-    toDecimal128OrNull(texts[11], 4) / units AS fee,
-    toDecimal128OrNull(texts[12], 4) / units AS net,
+    toDecimal128OrNull(texts[11], 4) / net_units AS fee,
+    toDecimal128OrNull(texts[12], 4) / net_units AS net,
     toDecimal128OrNull(texts[13], 4) / units AS order_amount,
     toInt64OrNull(texts[14]) AS duration_ms,
+    rare[1] AS category,
+    substring(rare[2], 1, 3) AS net_currency,
+    toUInt32OrZero(rare[3]) AS repeat,
+    rare[4] AS import_file,
+    toInt64OrZero(rare[5]) AS import_row,
+    rare[7] AS provider_alias,
+    rare[8] AS rate,
+    rare[9] AS method,
+    rare[10] AS merchant,
     if(startsWith(texts[1], ':'), substring(texts[1], 2), 'kafka') AS source,
     if(source = 'kafka', texts[1], '') AS topic,
     reinterpretAsInt32(substring(header, 25, 4)) AS partition,
@@ -57,7 +68,8 @@ ARRAY JOIN
     arrayMap(n -> substring(record, 4 + 36 * n, 36), range(fact_count)) AS header,
     arraySplit((text, n) -> n % 15 = 0,
         arrayResize(splitByChar('\xff', substring(record, 4 + 36 * fact_count)), 15 * fact_count),
-        range(15 * fact_count)) AS texts;
+        range(15 * fact_count)) AS texts
+WHERE NOT bitTest(flags, 5);
 
 CREATE VIEW IF NOT EXISTS events AS
 SELECT * EXCEPT (unusable) FROM fact_rows WHERE type NOT IN ('check', 'failed_check');

@@ -1,0 +1,65 @@
+package reconcile
+
+import (
+	"fmt"
+	"slices"
+)
+
+// findOverRefund needs to know what was charged, so a payment that is in doubt, or not known at all, opens nothing.
+func (p *payment) findOverRefund() {
+	currency := p.collected.Currency
+	charged := p.collected.with(p.collected.Amount.Plus(p.view.tally(StatusReversed, currency).sum))
+	if p.id.Operation != Payment || charged.Amount.IsZero() {
+		return
+	}
+	refunded := charged.with(p.refunded(currency))
+	if excess := refunded.Amount.over(charged.Amount); !excess.IsZero() {
+		p.open(Finding{
+			Kind: OverRefund, Action: ActionRecover, Expected: charged, Actual: refunded, AtRisk: charged.with(excess),
+			Summary: fmt.Sprintf("Refunds of %s were paid on a payment of %s.", refunded, charged),
+		})
+	}
+}
+
+// findChargeback reports what a dispute has taken and not given back. Notices
+// and lines tell of the same movements, so whichever tell of more are believed.
+func (p *payment) findChargeback() {
+	told := [2][]*Fact{p.view.billed, distinctNotices(p.known.of(TypeNotice))}
+	sum := func(category Category, currency Currency) (most Amount) {
+		for _, facts := range told {
+			var total Amount
+			for _, f := range facts {
+				if f.Category == category && f.Currency == currency {
+					total = total.Plus(Minor(f.Amount.Value))
+				}
+			}
+			most = most.orMore(total)
+		}
+		return most
+	}
+	for _, facts := range told {
+		for _, f := range facts {
+			if f.Category != CategoryChargeback {
+				continue
+			}
+			if lost := sum(CategoryChargeback, f.Currency).over(sum(CategoryChargebackReversal, f.Currency)); !lost.IsZero() {
+				taken := Money{lost, f.Currency}
+				p.reportLines(Chargeback, ActionInvestigate, taken, taken, fmt.Sprintf("A chargeback took %s, which has not come back.", taken))
+				return
+			}
+		}
+	}
+}
+
+// distinctNotices keeps the latest of the notices that are of one movement: a provider may date its repeats differently.
+func distinctNotices(notices []Fact) (distinct []*Fact) {
+	for i := range notices {
+		n := &notices[i]
+		if n.Category != 0 && !slices.ContainsFunc(notices[i+1:], func(o Fact) bool {
+			return o.Category == n.Category && o.ProviderID == n.ProviderID && o.Line == n.Line && o.Note == n.Note
+		}) {
+			distinct = append(distinct, n)
+		}
+	}
+	return distinct
+}

@@ -1,0 +1,158 @@
+package reconcile
+
+import (
+	"cmp"
+	"math/big"
+	"slices"
+	"strings"
+)
+
+// standingLines leaves out the lines that another corrects or repeats.
+func standingLines(lines []Fact) []*Fact {
+	var standing []*Fact
+	for i := range lines {
+		line, stands := &lines[i], true
+		for j := 0; j < len(lines) && stands; j++ {
+			other := &lines[j]
+			sameID := line.Line != "" && other.Line == line.Line && other.Repeat == line.Repeat && other.Batch != ""
+			corrected := sameID && j > i && other.batchName() == line.batchName()
+			// A report lists a line before it is paid out, and a later one gives its batch.
+			paidOutSince := sameID && line.Batch == "" && other.At == line.At && other.money() == line.money() && other.ProviderID == line.ProviderID
+			stands = !corrected && !paidOutSince && (!line.Borrowed || other.Borrowed || compareContent(line, other) != 0)
+		}
+		if stands {
+			standing = append(standing, line)
+		}
+	}
+	return standing
+}
+
+// readSales returns the lines for the payment itself, under the ids that its
+// statuses use, less what was given back. What was given back in full stays, and adds a reversal to the statuses.
+func readSales(billed []*Fact, statuses []Fact) (sales []*Fact, _ []Fact) {
+	if !slices.ContainsFunc(billed, func(line *Fact) bool { return line.Category != 0 || aliased(line, statuses) != line.ProviderID }) {
+		return billed, statuses
+	}
+	for _, line := range billed {
+		if line.Category == 0 {
+			sale := *line
+			sale.ProviderID = aliased(line, statuses)
+			sales = append(sales, &sale)
+		}
+	}
+	for _, back := range billed {
+		if back.Category != CategoryReversal {
+			continue
+		}
+		id := aliased(back, statuses)
+		i := slices.IndexFunc(sales, func(sale *Fact) bool {
+			return sale.Currency == back.Currency && (sale.ProviderID == id || sale.ProviderID == "" || id == "" || len(sales) == 1)
+		})
+		switch {
+		case i < 0:
+		case back.Amount.Value < sales[i].Amount.Value:
+			sales[i].Amount.Value -= back.Amount.Value
+		default:
+			statuses = append(slices.Clip(statuses), Fact{Type: TypeStatus, Status: StatusReversed, ProviderID: sales[i].ProviderID, At: back.At})
+			slices.SortFunc(statuses, func(a, b Fact) int { return compareFacts(&a, &b) })
+		}
+	}
+	return sales, statuses
+}
+
+func aliased(line *Fact, statuses []Fact) string {
+	for i := range statuses {
+		if s := &statuses[i]; s.Alias != "" && s.Alias == line.ProviderID {
+			return s.ProviderID
+		}
+	}
+	return line.ProviderID
+}
+
+func (f *Fact) isSale() bool { return f.Category == 0 || f.Category == CategoryReversal }
+
+// ComesIn reports whether the amount of such a line adds to our balance.
+func (c Category) ComesIn(operation Operation) bool {
+	if c <= CategoryReversal {
+		return (operation == Payment) != (c == CategoryReversal)
+	}
+	return c != CategoryChargeback && c != CategoryFee
+}
+
+// gross returns a line's amount, negative where it takes from our balance.
+func (f *Fact) gross(operation Operation) int64 {
+	if f.Category.ComesIn(operation) {
+		return f.Amount.Value
+	}
+	return -f.Amount.Value
+}
+
+// NetOrImplied returns a line's net, or else what its amount and fee come to.
+func (f *Fact) NetOrImplied(operation Operation) int64 {
+	if f.Net.Given {
+		return f.Net.Value
+	}
+	return f.gross(operation) - f.Fee.Value
+}
+
+func grossOfSales(lines []*Fact, operation Operation, currency Currency) (sum Amount) {
+	for _, line := range lines {
+		if line.isSale() && line.Currency == currency {
+			sum = sum.Plus(Minor(line.gross(operation)))
+		}
+	}
+	return sum
+}
+
+// netError returns by how much a sale's net exceeds what its amount, rate and fee give.
+func (f *Fact) netError(operation Operation) Amount {
+	if !f.isSale() || !f.Net.Given {
+		return Amount{}
+	}
+	moved := f.Net.Value + f.Fee.Value
+	rate, hasRate := new(big.Rat), false
+	if f.Rate != "" {
+		_, hasRate = rate.SetString(f.Rate)
+	}
+	switch {
+	case !f.Fee.Given, f.NetCurrency.Given() && !hasRate:
+		return Amount{}
+	case !f.NetCurrency.Given():
+		return Minor(moved).Minus(Minor(f.gross(operation)))
+	}
+
+	// The rate is itself rounded: to its last digit, or to four where zeros may have been dropped.
+	_, fraction, _ := strings.Cut(f.Rate, ".")
+	gross := new(big.Rat).Mul(big.NewRat(f.gross(operation), 1), powerOfTen(f.NetCurrency.Decimals()-f.Currency.Decimals()))
+	slack := new(big.Rat).Mul(new(big.Rat).Abs(gross), powerOfTen(-max(4, len(fraction))))
+	slack.Add(slack.Mul(slack, big.NewRat(1, 2)), big.NewRat(1, 1))
+	return excessBeyond(moved, gross.Mul(gross, rate), slack)
+}
+
+func powerOfTen(n int) *big.Rat {
+	power := new(big.Rat).SetInt(new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(max(n, -n))), nil))
+	if n < 0 {
+		return power.Inv(power)
+	}
+	return power
+}
+
+// excessBeyond returns actual less the nearest whole number to exact, or zero if they are closer than slack.
+func excessBeyond(actual int64, exact, slack *big.Rat) Amount {
+	difference := new(big.Rat).Sub(big.NewRat(actual, 1), exact)
+	if difference.Abs(difference).Cmp(slack) < 0 {
+		return Amount{}
+	}
+	nearest := new(big.Rat).Add(exact, big.NewRat(1, 2))
+	return Minor(actual).Minus(AmountOf(new(big.Int).Div(nearest.Num(), nearest.Denom())))
+}
+
+// BatchName names a batch within its provider account.
+type BatchName struct{ Merchant, Name string }
+
+func (f *Fact) batchName() BatchName { return BatchName{f.Merchant, f.Batch} }
+
+func (b BatchName) compare(o BatchName) int {
+	// By length first, so that batch 10 follows batch 9.
+	return cmp.Or(strings.Compare(b.Merchant, o.Merchant), cmp.Compare(len(b.Name), len(o.Name)), strings.Compare(b.Name, o.Name))
+}

@@ -1,0 +1,152 @@
+package sink
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/shopspring/decimal"
+	"github.com/zeebo/xxh3"
+
+	"github.com/tieout/tieout/reconcile"
+)
+
+// tieRow is a batch or a deposit. It holds no pointer, so that its digest is of its values.
+type tieRow struct {
+	key string
+	reconcile.AccountID
+	isDeposit                  bool
+	name, merchant, bank, text string
+	currency                   reconcile.Currency
+	day, due                   reconcile.Date
+	lines                      int64
+	net, payout, deposited     reconcile.Amount
+	standing                   reconcile.Standing
+	matchedBy                  reconcile.Match
+	matches                    []string
+	suggested                  string
+	place                      reconcile.Place
+	shifts                     reconcile.Shifts
+
+	// digest is zero for a row that is gone.
+	digest uint64
+}
+
+func batchRow(b *reconcile.BatchTie) tieRow {
+	row := tieRow{
+		key: string(b.Key()), AccountID: b.AccountID, name: b.Name, merchant: b.Merchant, currency: b.Currency, day: b.Day, due: b.Due,
+		lines: b.Count, net: b.Net, payout: b.Payout, deposited: b.Deposited, standing: b.Standing, matchedBy: b.MatchedBy, place: b.Place, shifts: b.Shifts,
+	}
+	for _, e := range b.Deposits {
+		row.matches = append(row.matches, e.ID)
+	}
+	if b.Suggested != nil {
+		row.suggested = b.Suggested.ID
+	}
+	return row
+}
+
+func depositRow(e *reconcile.DepositTie) tieRow {
+	row := tieRow{
+		key: e.ID, AccountID: e.AccountID, isDeposit: true, name: e.ID, bank: e.BankAccount, text: e.Text, currency: e.Currency, day: e.Day,
+		deposited: e.Amount, standing: e.Standing, matchedBy: e.MatchedBy, shifts: e.Shifts,
+	}
+	for _, b := range e.Batches {
+		row.matches = append(row.matches, b.Name)
+	}
+	if e.Suggested != nil {
+		row.suggested = e.Suggested.Name
+	}
+	return row
+}
+
+// SaveTies makes the batches and deposits views show what was tied as of a time. It writes only the rows that differ.
+func (db *DB) SaveTies(ctx context.Context, tied *reconcile.Tied, asOf reconcile.Time) error {
+	var (
+		shown  = map[string]uint64{}
+		key    string
+		digest uint64
+	)
+	err := db.Query(ctx, "SELECT key, digest FROM tie_rows FINAL WHERE digest != 0", nil, []any{&key, &digest}, func() error {
+		shown[key] = digest
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	var rows []tieRow
+	add := func(row tieRow) {
+		if row.digest = xxh3.Hash(fmt.Appendf(nil, "%#v", row)) | 1; row.digest != shown[row.key] {
+			rows = append(rows, row)
+		}
+		delete(shown, row.key)
+	}
+	for _, b := range tied.Batches {
+		add(batchRow(b))
+	}
+	for _, e := range tied.Deposits {
+		add(depositRow(e))
+	}
+	for key := range shown {
+		rows = append(rows, tieRow{key: key})
+	}
+	return db.insertTies(ctx, rows, asOf)
+}
+
+func (db *DB) insertTies(ctx context.Context, rows []tieRow, asOf reconcile.Time) error {
+	type row = tieRow
+	amount := func(name string, of func(*row) reconcile.Amount) column[row] {
+		return columnOf(name, func(r *row) decimal.Decimal { return majorUnits(reconcile.Money{Amount: of(r), Currency: r.currency}) })
+	}
+	return insert(ctx, db, "tie_rows", rows,
+		columnOf("key", func(r *row) string { return r.key }),
+		columnOf("version", func(*row) int64 { return int64(asOf) }),
+		columnOf("digest", func(r *row) uint64 { return r.digest }),
+		columnOf("is_deposit", func(r *row) bool { return r.isDeposit }),
+		columnOf("provider", func(r *row) string { return r.Provider }),
+		columnOf("account", func(r *row) string { return r.Account }),
+		columnOf("merchant", func(r *row) string { return r.merchant }),
+		columnOf("name", func(r *row) string { return r.name }),
+		columnOf("bank_account", func(r *row) string { return r.bank }),
+		columnOf("description", func(r *row) string { return r.text }),
+		columnOf("currency", func(r *row) string { return r.currency.String() }),
+		columnOf("day", func(r *row) time.Time { return r.day.Start().UTC() }),
+		columnOf("due", func(r *row) time.Time { return r.due.Start().UTC() }),
+		columnOf("lines", func(r *row) int64 { return r.lines }),
+		amount("net", func(r *row) reconcile.Amount { return r.net }),
+		amount("payout", func(r *row) reconcile.Amount { return r.payout }),
+		amount("deposited", func(r *row) reconcile.Amount { return r.deposited }),
+		columnOf("state", func(r *row) string { return string(r.standing) }),
+		columnOf("matched_by", func(r *row) string { return r.matchedBy.String() }),
+		columnOf("matches", func(r *row) []string { return r.matches }),
+		columnOf("suggested", func(r *row) string { return r.suggested }),
+		columnOf("place", func(r *row) int8 { return int8(r.place) }),
+		amount("to_in_transit", func(r *row) reconcile.Amount { return r.shifts[reconcile.PlaceInTransit] }),
+		amount("to_deposited", func(r *row) reconcile.Amount { return r.shifts[reconcile.PlaceDeposited] }),
+		amount("to_unexplained", func(r *row) reconcile.Amount { return r.shifts[reconcile.PlaceUnexplained] }),
+	)
+}
+
+// LateReports returns the reports that are overdue as a whole.
+func (db *DB) LateReports(ctx context.Context) (late []reconcile.LateReport, err error) {
+	var (
+		r        reconcile.LateReport
+		overdue  uint64
+		due      time.Time
+		currency string
+		total    decimal.Decimal
+	)
+	// The view reads every payment, which is not worth it while nothing is overdue.
+	err = db.conn.QueryRow(ctx, "SELECT count() FROM open_findings WHERE kind = 'missing_settlement'").Scan(&overdue)
+	if err != nil || overdue == 0 {
+		return nil, err
+	}
+	err = db.Query(ctx, "SELECT provider, account, currency, due, toInt64(payments), amount FROM late_reports", nil,
+		[]any{&r.Provider, &r.Account, &currency, &due, &r.Payments, &total}, func() error {
+			r.Currency, _ = reconcile.ParseCurrency(currency)
+			r.Due, r.Amount = reconcile.DateOf(due), reconcile.AmountOf(total.Shift(int32(r.Currency.Decimals())).BigInt())
+			late = append(late, r)
+			return nil
+		})
+	return late, err
+}
