@@ -17,9 +17,10 @@ import (
 )
 
 var (
-	orders   = flag.Int("orders", 1_000_000, "orders in each run of native, mapped and avro; each has about 4.3 events")
-	runs     = flag.Int("runs", 3, "runs of each benchmark, taken in turn, each with its own seed")
-	duration = flag.Duration("outage", 10*time.Minute, "how long the provider is out in hangs and refuses")
+	orders      = flag.Int("orders", 1_000_000, "orders in each run of native, mapped and avro; each has about 4.3 events. In batch, its lines")
+	reportLines = flag.Int("lines", 10_000_000, "lines of the report in read and import")
+	runs        = flag.Int("runs", 3, "runs of each benchmark, taken in turn, each with its own seed")
+	duration    = flag.Duration("outage", 10*time.Minute, "how long the provider is out in hangs and refuses")
 )
 
 // A benchmark does one run, and returns its figures.
@@ -33,6 +34,9 @@ var benchmarks = map[string]benchmark{
 	"mapped":   {"events a second", throughput(mappedJSON)},
 	"avro":     {"events a second", throughput(mappedAvro)},
 	"deadline": {"ms from a deadline to its finding", deadlineDelays},
+	"read":     {"lines a second", reportRate("--dry-run")},
+	"import":   {"lines a second", reportRate()},
+	"batch":    {"ms from another payment's event to its finding", delaysBesideBatch},
 	"webhooks": {"webhooks a second", webhookRate},
 	"hangs":    {"calls to the provider while it was out", outage(simulator.Hangs)},
 	"refuses":  {"calls to the provider while it was out", outage(simulator.Unavailable)},
@@ -41,7 +45,7 @@ var benchmarks = map[string]benchmark{
 func main() {
 	embedded.ServeIfChild()
 	flag.Usage = func() {
-		fmt.Fprintln(os.Stderr, "Usage: bench [flags] [native|mapped|avro|deadline|webhooks|hangs|refuses]...")
+		fmt.Fprintln(os.Stderr, "Usage: bench [flags] [native|mapped|avro|deadline|read|import|batch|webhooks|hangs|refuses]...")
 		flag.PrintDefaults()
 	}
 	flag.Parse()
