@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/tieout/tieout/internal/health"
@@ -36,10 +35,21 @@ func (r *rig) importFile(ctx context.Context, args ...string) (peak int64, err e
 	var said strings.Builder
 	command := exec.CommandContext(ctx, r.program, append([]string{"import"}, args...)...)
 	command.Env, command.Stderr = append(r.Environment(), r.settings...), &said
-	if err := command.Run(); err != nil {
+	if err := command.Start(); err != nil {
+		return 0, err
+	}
+	ended := make(chan error, 1)
+	go func() { ended <- command.Wait() }()
+	// The peak in the child's resource usage would start at this process's own.
+	for len(ended) == 0 && health.Sleep(ctx, 20*time.Millisecond) {
+		status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", command.Process.Pid))
+		_, highWater, _ := strings.Cut(string(status), "VmHWM:")
+		_, _ = fmt.Sscan(highWater, &peak)
+	}
+	if err := <-ended; err != nil {
 		return 0, fmt.Errorf("%w: %s", err, said.String())
 	}
-	return command.ProcessState.SysUsage().(*syscall.Rusage).Maxrss >> 10, nil
+	return peak >> 10, nil
 }
 
 // reportRate times the import of one report, with no service running.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"math/rand/v2"
 	"slices"
 	"time"
 
@@ -38,6 +39,7 @@ type loop struct {
 	assignedAt reconcile.Time
 	// provenEnds is where the facts topic ended at the last proof.
 	provenEnds offsets
+	echoes     echoes
 	lastWrite  time.Time
 	lateness   rate.Sometimes
 	// stopLeading is set while this replica leads, which the owner of the first partition does.
@@ -63,7 +65,7 @@ func (p *Pipeline) runJudge(stop, work context.Context, prover *prover) error {
 		if err := l.step(work); err != nil {
 			return err
 		}
-		m.release(work)
+		m.release(l.echoes.onCommits(work))
 	}
 	return nil
 }
@@ -133,6 +135,7 @@ func (l *loop) followAssignment(ctx context.Context) error {
 	l.dismissJudge()
 	partitions, readBefore := slices.Sorted(maps.Keys(kept)), l.read
 	l.read, l.provenEnds, l.assignedAt = offsets{}, nil, l.Clock.Now()
+	l.echoes = echoes{owner: rand.Int64()}
 	l.Log.Info("judging", "partitions", len(partitions), "of", l.FactsPartitions)
 	l.metrics.partitions.Set(float64(len(partitions)))
 	l.checker.SetShare(float64(len(partitions)) / float64(l.FactsPartitions))
@@ -143,7 +146,7 @@ func (l *loop) followAssignment(ctx context.Context) error {
 
 	var commits offsets
 	err := l.Health.Retry(ctx, health.Task{Server: health.Kafka, Doing: "taking over partitions"}, func() (err error) {
-		commits, err = fetchCommits(ctx, l.prover.admin, l.group)
+		commits, _, err = fetchCommits(ctx, l.prover.admin, l.group)
 		return err
 	})
 	for _, partition := range partitions {
@@ -191,7 +194,8 @@ func (l *loop) step(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if stats.Cases > 0 {
+	l.echoes.relays += stats.Relays
+	if l.echoes.answers += stats.Answers; stats.Cases > 0 {
 		l.lastWrite = began
 		l.Log.Debug("step", "messages", stats.Messages, "cases", stats.Cases, "cache_misses", stats.Loaded, "took", time.Since(began))
 		l.metrics.observeStep(stats, time.Since(began))

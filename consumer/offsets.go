@@ -30,21 +30,22 @@ func (o offsets) short(target offsets) (topicPartition, bool) {
 }
 
 // fetchCommits asks for no stable offsets: Tieout's groups commit outside transactions.
-func fetchCommits(ctx context.Context, admin *kadm.Client, group string) (offsets, error) {
+func fetchCommits(ctx context.Context, admin *kadm.Client, group string) (offsets, heardEchoes, error) {
 	fetched, err := admin.FetchOffsets(ctx, group)
 	if err == nil {
 		err = fetched.Error()
 	}
 	if err != nil && !errors.Is(err, kerr.GroupIDNotFound) {
-		return nil, fmt.Errorf("reading the offsets of group %s: %w", group, err)
+		return nil, nil, fmt.Errorf("reading the offsets of group %s: %w", group, err)
 	}
-	commits := offsets{}
+	commits, metadata := offsets{}, heardEchoes{}
 	fetched.Each(func(o kadm.OffsetResponse) {
 		if o.At >= 0 {
-			commits[topicPartition{o.Topic, o.Partition}] = o.At
+			p := topicPartition{o.Topic, o.Partition}
+			commits[p], metadata[p] = o.At, o.Metadata
 		}
 	})
-	return commits, nil
+	return commits, metadata, nil
 }
 
 func listedOffsets(listed kadm.ListedOffsets, err error) (offsets, error) {

@@ -44,7 +44,7 @@ func (p *pacer) count(ctx context.Context, flush func(context.Context) error) er
 	target := p.ends
 	p.ends, _ = listedOffsets(p.admin.ListEndOffsets(waiting, p.names.Attempts, p.names.Feed, p.names.Facts()))
 	for {
-		commits, err := p.names.commits(waiting, p.admin)
+		commits, _, err := p.names.commits(waiting, p.admin)
 		if _, isShort := commits.short(target); err != nil || !isShort || !health.Sleep(waiting, 20*time.Millisecond) {
 			return ctx.Err()
 		}

@@ -26,7 +26,7 @@ func (p *Pipeline) CheckForGaps(ctx context.Context, client *kgo.Client) error {
 		return err
 	}
 	admin, topics := kadm.NewClient(client), append(p.Names.Inputs(), p.Names.Facts())
-	commits, err := p.Names.commits(ctx, admin)
+	commits, _, err := p.Names.commits(ctx, admin)
 	if err != nil {
 		return err
 	}
@@ -54,14 +54,14 @@ func (p *Pipeline) CheckForGaps(ctx context.Context, client *kgo.Client) error {
 	return p.saveProgress(ctx, starts) // of the partitions that are new
 }
 
-func (n Names) commits(ctx context.Context, admin *kadm.Client) (offsets, error) {
-	commits, err := fetchCommits(ctx, admin, n.IntakeGroup())
+func (n Names) commits(ctx context.Context, admin *kadm.Client) (offsets, heardEchoes, error) {
+	commits, _, err := fetchCommits(ctx, admin, n.IntakeGroup())
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	judged, err := fetchCommits(ctx, admin, n.JudgeGroup())
+	judged, heard, err := fetchCommits(ctx, admin, n.JudgeGroup())
 	maps.Copy(commits, judged)
-	return commits, err
+	return commits, heard, err
 }
 
 func (p *Pipeline) saveProgress(ctx context.Context, read offsets) error {

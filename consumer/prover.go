@@ -29,12 +29,28 @@ type proof struct {
 	at     reconcile.Time
 	stage  int
 	target offsets
+	// heard is what the commits said as the proof began.
+	heard heardEchoes
 }
 
 const (
 	awaitingIntake = 0
-	proven         = 1 + reconcile.MaxHops
+	// awaitingFirstHop is the stage whose target holds the forwards that the input's facts caused.
+	awaitingFirstHop = 2
+	proven           = 1 + reconcile.MaxHops
 )
+
+// pass moves on a proof whose target has been committed.
+func (pr *proof) pass(factEnds offsets, heard heardEchoes) {
+	switch relays, answers := heard.since(pr.heard); {
+	case pr.stage < awaitingFirstHop || relays:
+		pr.stage, pr.target = pr.stage+1, factEnds
+	case answers:
+		pr.stage, pr.target = proven, factEnds
+	default:
+		pr.stage = proven
+	}
+}
 
 // prover keeps proving times. Idle partitions cannot stall it, and lag cannot fool it.
 type prover struct {
@@ -93,7 +109,7 @@ func (p *prover) recordProgress(ctx context.Context) (err error) {
 func (p *prover) recordLastProgress() {
 	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
 	defer cancel()
-	if commits, err := p.Names.commits(ctx, p.admin); err == nil && len(p.Health.Problems()) == 0 {
+	if commits, _, err := p.Names.commits(ctx, p.admin); err == nil && len(p.Health.Problems()) == 0 {
 		_ = p.saveProgress(ctx, commits)
 	}
 }
@@ -120,7 +136,7 @@ func (p *prover) readFeeds(ctx context.Context) error {
 // can go. Commits are read before ends: whatever a commit vouches for was
 // produced before it, and so lies before those ends.
 func (p *prover) advance(ctx context.Context) error {
-	commits, err := p.Names.commits(ctx, p.admin)
+	commits, heard, err := p.Names.commits(ctx, p.admin)
 	if err != nil {
 		return err
 	}
@@ -139,9 +155,9 @@ func (p *prover) advance(ctx context.Context) error {
 	if p.feedsVouchedUntil < now {
 		waitingFor = "a provider's feed, or a source of files"
 	}
-	p.pending = append(thinned(p.pending), proof{min(now, p.feedsVouchedUntil), awaitingIntake, inputEnds})
+	p.pending = append(thinned(p.pending), proof{min(now, p.feedsVouchedUntil), awaitingIntake, inputEnds, heard})
 	for i := range p.pending {
-		for pr := &p.pending[i]; pr.stage < proven; pr.stage, pr.target = pr.stage+1, factEnds {
+		for pr := &p.pending[i]; pr.stage < proven; pr.pass(factEnds, heard) {
 			if behind, isShort := commits.short(pr.target); isShort {
 				if i == 0 {
 					waitingFor = behind.String()

@@ -87,6 +87,6 @@ func CreateFactsTopic(ctx context.Context, client *kgo.Client, names Names, part
 
 // HasProgress reports whether a deployment with these names has ever committed anything.
 func HasProgress(ctx context.Context, client *kgo.Client, names Names) (bool, error) {
-	commits, err := fetchCommits(ctx, kadm.NewClient(client), names.IntakeGroup())
+	commits, _, err := fetchCommits(ctx, kadm.NewClient(client), names.IntakeGroup())
 	return len(commits) > 0, err
 }

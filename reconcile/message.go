@@ -13,6 +13,9 @@ const (
 	bodyLink
 )
 
+// IsForward reports whether m comes from another case.
+func (m Message) IsForward() bool { return m.body != "" && m.body[0] == bodyLink }
+
 // AppendEvent appends a message that carries f to the case with the given key.
 func AppendEvent(b, key []byte, f *Fact) []byte {
 	b, body := beginMessage(append(binary.AppendUvarint(b, uint64(len(key))), key...), bodyFact)

@@ -20,7 +20,7 @@ func (j *Judge) judge(c *touchedCase, stats *Stats) error {
 	if c.onlyAudited && !adopted {
 		return nil
 	}
-	news, err := j.merge(c)
+	news, prompted, err := j.merge(c)
 	if err != nil {
 		return err
 	}
@@ -48,6 +48,11 @@ func (j *Judge) judge(c *touchedCase, stats *Stats) error {
 	for i := range news {
 		j.Forwarder.Forward(&news[i])
 	}
+	if prompted && len(news) > 0 && c.Key.Subject() == reconcile.SubjectOrder {
+		stats.Answers++
+	} else if prompted && len(news) > 0 {
+		stats.Relays++
+	}
 
 	wasOpen := slices.Clone(r.Open)
 	e.Cleared = r.Publish(&e.Verdict, clock, heard)
@@ -69,10 +74,10 @@ const changesCompared = 4
 
 // merge adds a case's messages to the record, and returns the forwards that must be sent. One must if
 // any message changed it, even if the next changed it back: an earlier owner may have sent what held in between.
-func (j *Judge) merge(c *touchedCase) (news []reconcile.Forward, err error) {
+func (j *Judge) merge(c *touchedCase) (news []reconcile.Forward, byForward bool, err error) {
 	r := &j.record
 	if c.first < 0 {
-		return nil, nil
+		return nil, false, nil
 	}
 	var unchanged []reconcile.Forward
 	if c.Record == "" {
@@ -85,11 +90,12 @@ func (j *Judge) merge(c *touchedCase) (news []reconcile.Forward, err error) {
 	for at := c.first; at >= 0; at = j.touched.messages[at].next {
 		effect, err := r.Receive(j.touched.messages[at].Message)
 		if err != nil {
-			return nil, err
+			return nil, false, err
 		}
 		if isCurrent = isCurrent && effect == reconcile.Unchanged; effect != reconcile.Changed {
 			continue
 		}
+		byForward = byForward || j.touched.messages[at].IsForward()
 		if changes++; changes > changesCompared {
 			unchanged = nil
 		}
@@ -99,12 +105,12 @@ func (j *Judge) merge(c *touchedCase) (news []reconcile.Forward, err error) {
 		}
 	}
 	if changes == 0 {
-		return nil, nil
+		return nil, false, nil
 	}
 	if !isCurrent {
 		news = reconcile.Forwards(c.Key, &r.Case)
 	}
-	return slices.DeleteFunc(news, func(f reconcile.Forward) bool { return f.Among(unchanged) }), nil
+	return slices.DeleteFunc(news, func(f reconcile.Forward) bool { return f.Among(unchanged) }), byForward, nil
 }
 
 func (j *Judge) noteProofs(witness reconcile.Witness, proofs reconcile.Proofs) {

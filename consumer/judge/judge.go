@@ -108,6 +108,8 @@ func (j *Judge) Rejudging() bool { return j.surveys.basisChanged || j.surveys.sw
 // Stats describes one Step.
 type Stats struct {
 	Messages, Cases, Loaded int
+	// Relays and Answers count the cases that sent forwards after getting one. Answers are by orders, and are the last hop.
+	Relays, Answers int
 	// Opened holds the findings that were not open before.
 	Opened []reconcile.Kind
 }
