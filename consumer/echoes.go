@@ -7,19 +7,26 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/tieout/tieout/reconcile"
 )
 
-// echoes counts the forwards that a judge has sent because of other forwards. It goes with each
-// commit, so that a proof can skip the later hops when nothing has taken them, as is usual.
+// echoes counts, for each hop, the steps in which a judge sent a forward that far down a chain. It
+// goes with each commit, so that a proof can skip the hops that nothing has taken, as is usual.
 type echoes struct {
-	// owner differs from one judge to the next. The last may have sent some, and died before saying so.
+	// owner differs from one judge to the next. The last may have sent anything, and died before saying so.
 	owner int64
-	// relays may cause more forwards. An order's answers never do.
-	relays, answers int
+	steps [reconcile.MaxHops]int
 }
 
-func (e echoes) onCommits(ctx context.Context) context.Context {
-	metadata := fmt.Sprintf("%d %d/%d", e.owner, e.relays, e.answers)
+func (e *echoes) note(deepestHop uint8) {
+	for hop := range deepestHop {
+		e.steps[hop]++
+	}
+}
+
+func (e *echoes) onCommits(ctx context.Context) context.Context {
+	metadata := fmt.Sprint(e.steps, e.owner)
 	return kgo.PreCommitFnContext(ctx, func(request *kmsg.OffsetCommitRequest) error {
 		for _, topic := range request.Topics {
 			for i := range topic.Partitions {
@@ -33,11 +40,13 @@ func (e echoes) onCommits(ctx context.Context) context.Context {
 // heardEchoes holds the metadata of the judges' commits.
 type heardEchoes map[topicPartition]string
 
-func (h heardEchoes) since(before heardEchoes) (relays, answers bool) {
-	for partition, now := range h {
-		relaysNow, _, isOurs := strings.Cut(now, "/")
-		relaysBefore, _, _ := strings.Cut(before[partition], "/")
-		relays, answers = relays || !isOurs || relaysNow != relaysBefore, answers || now != before[partition]
+// reachedSince reports whether a forward may have been sent at the given hop, or a later one, since before.
+func (h heardEchoes) reachedSince(before heardEchoes, hop int) bool {
+	for partition, metadata := range h {
+		now, then := strings.Fields(metadata), strings.Fields(before[partition])
+		if len(now) != reconcile.MaxHops+1 || len(then) != len(now) || now[hop-1] != then[hop-1] || now[reconcile.MaxHops] != then[reconcile.MaxHops] {
+			return true
+		}
 	}
-	return relays, answers
+	return false
 }

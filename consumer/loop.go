@@ -194,8 +194,7 @@ func (l *loop) step(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	l.echoes.relays += stats.Relays
-	if l.echoes.answers += stats.Answers; stats.Cases > 0 {
+	if l.echoes.note(stats.DeepestHop); stats.Cases > 0 {
 		l.lastWrite = began
 		l.Log.Debug("step", "messages", stats.Messages, "cases", stats.Cases, "cache_misses", stats.Loaded, "took", time.Since(began))
 		l.metrics.observeStep(stats, time.Since(began))

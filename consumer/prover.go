@@ -35,19 +35,14 @@ type proof struct {
 
 const (
 	awaitingIntake = 0
-	// awaitingFirstHop is the stage whose target holds the forwards that the input's facts caused.
-	awaitingFirstHop = 2
-	proven           = 1 + reconcile.MaxHops
+	proven         = 1 + reconcile.MaxHops
 )
 
-// pass moves on a proof whose target has been committed.
+// pass moves on a proof whose target has been committed. The next target holds the forwards of the hop that has its stage's number.
 func (pr *proof) pass(factEnds offsets, heard heardEchoes) {
-	switch relays, answers := heard.since(pr.heard); {
-	case pr.stage < awaitingFirstHop || relays:
+	if pr.stage == awaitingIntake || heard.reachedSince(pr.heard, pr.stage) {
 		pr.stage, pr.target = pr.stage+1, factEnds
-	case answers:
-		pr.stage, pr.target = proven, factEnds
-	default:
+	} else {
 		pr.stage = proven
 	}
 }

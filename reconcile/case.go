@@ -114,6 +114,9 @@ func (c *Case) overflow() (newly bool) {
 	return newly
 }
 
+// HasOnlyLinks reports whether no event has come for the case.
+func (c *Case) HasOnlyLinks() bool { return len(c.facts) == 0 }
+
 // Reset empties the case and keeps its memory.
 func (c *Case) Reset() { *c = Case{facts: c.facts[:0], links: c.links[:0]} }
 

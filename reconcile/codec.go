@@ -16,7 +16,7 @@ import (
 //	        original_reference, utr, note, capture_id, fee, net, order_amount, duration_ms,
 //	        and the rare ones
 //	rare    category, net currency, repeat, file, row, import time, alias, rate, method,
-//	        merchant, sender, marks: each ended by 0xfe, or nothing if all are absent
+//	        merchant, sender, marks, original id: each ended by 0xfe, or nothing if all are absent
 const headerSize = 36
 
 const (
@@ -74,20 +74,18 @@ func (f *Fact) appendTexts(b []byte) []byte {
 const rareSeparator = "\xfe"
 
 func (f *Fact) appendRare(b []byte) []byte {
-	start := len(b)
+	texts := len(f.Imported.File) + len(f.Alias) + len(f.Rate) + len(f.Method) + len(f.Merchant) + len(f.Sender) + len(f.Marks) + len(f.OriginalID)
+	if texts == 0 && f.Category == 0 && f.Repeat == 0 && !f.NetCurrency.Given() {
+		return b
+	}
 	for _, text := range [...]string{
 		f.Category.String(), f.NetCurrency.stored(), digits(int64(f.Repeat)), f.Imported.File, digits(f.Imported.Row), digits(f.Imported.At.Milli()),
-		f.Alias, f.Rate, f.Method, f.Merchant, f.Sender, string(f.Marks),
+		f.Alias, f.Rate, f.Method, f.Merchant, f.Sender, string(f.Marks), f.OriginalID,
 	} {
 		b = append(append(b, text...), rareSeparator...)
 	}
-	if len(b)-start == rareTexts {
-		return b[:start]
-	}
 	return b
 }
-
-const rareTexts = 12
 
 func digits(n int64) string {
 	if n == 0 {
@@ -122,6 +120,7 @@ func (f *Fact) readRare(rare string) {
 	f.NetCurrency, _ = ParseCurrency(strings.TrimRight(next(), "01234"))
 	f.Repeat, f.Imported = uint32(number()), Imported{next(), number(), FromMilli(number())}
 	f.Alias, f.Rate, f.Method, f.Merchant, f.Sender, f.Marks = next(), next(), next(), next(), next(), Marks(next())
+	f.OriginalID = next()
 }
 
 func (f *Fact) readTexts(r *reader) {
@@ -134,14 +133,15 @@ func (f *Fact) readTexts(r *reader) {
 
 func (l *Link) append(b []byte) []byte {
 	b = binary.AppendUvarint(appendSized(b, string(l.From)), uint64(l.Version))
-	b = appendMoney(append(b, byte(l.Claim), byte(l.Lineless)), l.Amount)
-	return appendSized(appendAmount(appendOptional(b, l.OrderAmount), l.Refunded), string(l.Carried))
+	b = appendMoney(append(b, byte(l.Claim), byte(l.Knowledge)), l.Amount)
+	b = appendAmount(appendOptional(b, l.OrderAmount), l.Refunded)
+	return appendSized(appendSized(b, string(l.Carried)), l.Owner)
 }
 
 func (r *reader) link() Link {
 	return Link{
-		From: r.key(), Version: uint32(r.uvarint()), Claim: Claim(r.byte()), Lineless: Lineless(r.byte()),
-		Amount: r.money(), OrderAmount: r.optional(), Refunded: r.amount(), Carried: Carried(r.sized()),
+		From: r.key(), Version: uint32(r.uvarint()), Claim: Claim(r.byte()), Knowledge: Knowledge(r.byte()),
+		Amount: r.money(), OrderAmount: r.optional(), Refunded: r.amount(), Carried: Carried(r.sized()), Owner: r.sized(),
 	}
 }
 

@@ -49,9 +49,9 @@ type Fact struct {
 	UTR string
 	// Note says what a notice was, or how a check went.
 	Note string
-	// Alias is another id of a status's transaction, which reports may use.
-	Alias        string
-	Rate, Method string
+	// Alias is another id of the transaction, and OriginalID the provider's id for the payment that a refund's line returns.
+	Alias, OriginalID string
+	Rate, Method      string
 	// Merchant tells apart batches of one account that have the same name.
 	Merchant string
 	// Sender is the provider that a bank entry comes from, if any.
@@ -154,10 +154,10 @@ func compareEvents(a, b *Fact) int {
 
 // compareContent compares what two facts of one type say, their time aside.
 func compareContent(a, b *Fact) int {
+	if order := cmp.Or(cmp.Compare(a.Outcome.tieRank(), b.Outcome.tieRank()), cmp.Compare(a.Status, b.Status), a.Amount.compare(b.Amount)); order != 0 {
+		return order
+	}
 	return cmp.Or(
-		cmp.Compare(a.Outcome.tieRank(), b.Outcome.tieRank()),
-		cmp.Compare(a.Status, b.Status),
-		a.Amount.compare(b.Amount),
 		cmp.Compare(a.Outcome, b.Outcome),
 		a.Currency.compare(b.Currency),
 		a.Fee.compare(b.Fee),
@@ -178,6 +178,7 @@ func compareContent(a, b *Fact) int {
 		cmp.Compare(a.Category, b.Category),
 		a.NetCurrency.compare(b.NetCurrency),
 		strings.Compare(a.Alias, b.Alias),
+		strings.Compare(a.OriginalID, b.OriginalID),
 		strings.Compare(a.Rate, b.Rate),
 		strings.Compare(a.Method, b.Method),
 		strings.Compare(a.Merchant, b.Merchant),

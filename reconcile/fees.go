@@ -60,8 +60,8 @@ func (f *Fee) overcharge(charged, amount int64) Amount {
 // findWrongFee passes over a line with no fee, which may come on a monthly invoice.
 func (p *payment) findWrongFee() {
 	var charged, excess Money
-	for _, line := range p.view.billed {
-		if len(p.terms.Fees) == 0 || line.Category != 0 || line.Fee.Value == 0 || charged.Currency.Given() && line.PaidIn() != charged.Currency {
+	for _, line := range p.view.lines {
+		if len(p.terms.Fees) == 0 || line.Fee.Value == 0 || charged.Currency.Given() && line.PaidIn() != charged.Currency {
 			continue
 		}
 		fee := p.terms.feeFor(line, p.id.Operation, p.day())

@@ -11,8 +11,8 @@ func (p *payment) excessCharged() Amount {
 	switch {
 	case charges.count < 2:
 		return Amount{}
-	case p.books.stand == booksEmpty && p.view.names(p.id.Reference):
-		return Amount{} // refunds made under their payment's own reference, which are not repeats of each other
+	case p.books.stand == booksEmpty && p.view.names(p.id.Reference), p.sharesReference():
+		return Amount{} // refunds made under their payment's own reference or a shared one, which are not repeats of each other
 	case p.books.stand == booksEmpty:
 		return charges.sum.over(charges.largest)
 	case p.collected.Currency != p.expected.Currency:

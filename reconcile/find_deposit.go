@@ -30,15 +30,20 @@ func (t *tying) conclude() {
 	}
 }
 
+// covers reports whether a payout is looked for at the bank.
+func (t *tying) covers(b *BatchTie) bool {
+	from, isKnown := t.bankFrom[b.Currency]
+	return b.terms.DepositWithin.Mode == Always || b.terms.DepositWithin.Mode == Auto && isKnown && b.Day >= from
+}
+
 func (t *tying) concludeBatch(b *BatchTie) {
-	bankFrom, bankIsKnown := t.bankFrom[b.Currency]
-	mode, payout := b.terms.DepositWithin.Mode, b.money(b.Payout)
+	payout := b.money(b.Payout)
 	switch {
 	case b.MatchedBy != 0:
 		t.compareWithDeposit(b)
 	case b.Payout.IsZero():
 		b.Standing = CarriedForward
-	case mode == Off, mode == Auto && (!bankIsKnown || b.Day < bankFrom):
+	case !t.covers(b):
 		b.Standing = Unchecked
 	case !t.reached(b.terms.Calendar.endOf(b.Due)):
 		b.Standing = InTransit
@@ -46,10 +51,13 @@ func (t *tying) concludeBatch(b *BatchTie) {
 		b.Standing, b.Place = Missing, PlaceUnexplained
 		f := Finding{Kind: MissingDeposit, Action: ActionChaseProvider, Expected: payout, Actual: b.money(Amount{}), AtRisk: b.money(b.Payout.abs())}
 		hint := ""
-		if t.suggest(b); b.contested {
+		if b.contested {
 			f.Action, hint = ActionInvestigate, contestedHint
-		} else if e := b.Suggested; e != nil {
+		} else if e := t.nearest(b, b.Due+mostDaysLate); e != nil {
+			b.Suggested, e.Suggested = e, b
 			f.Action, hint = ActionInvestigate, fmt.Sprintf("; it may be the deposit of %s on %s", e.Money, e.Day)
+		} else if until := t.bankUntil[b.Currency]; until != 0 && until < b.Due {
+			hint = fmt.Sprintf("; the statements so far have no entry after %s", until)
 		}
 		f.Summary = fmt.Sprintf("No bank entry matches the payout of %s that was due by %s%s.", payout, b.Due, hint)
 		t.Findings[b.Key()] = f
@@ -69,9 +77,16 @@ func (t *tying) compareWithDeposit(b *BatchTie) {
 	}
 	b.Standing = Mismatched
 	b.Shifts.move(short, PlaceDeposited, PlaceUnexplained)
-	if b.terms.DepositWithin.Mode != Off {
-		t.Findings[b.Key()] = depositMismatch(b.money(b.Payout), b.money(b.Deposited), "The payout is %s, and the bank shows %s.")
+	if b.terms.DepositWithin.Mode == Off {
+		return
 	}
+	paid, summary := b.Payout, "The payout is %s, and the bank shows %s."
+	for _, other := range b.Deposits[0].Batches {
+		if other != b {
+			paid, summary = paid.Plus(other.Payout), "This payout and those deposited with it come to %s, and the bank shows %s."
+		}
+	}
+	t.Findings[b.Key()] = depositMismatch(b.money(paid), b.money(paid.Minus(short)), summary)
 }
 
 // compareWithLines has nothing to compare until the report has come.

@@ -25,11 +25,12 @@ func (p *payment) findOverRefund() {
 // and lines tell of the same movements, so whichever tell of more are believed.
 func (p *payment) findChargeback() {
 	told := [2][]*Fact{p.view.billed, distinctNotices(p.known.of(TypeNotice))}
-	sum := func(category Category, currency Currency) (most Amount) {
+	// A reversal from before the first chargeback is of one that is older than our history.
+	sum := func(category Category, first *Fact) (most Amount) {
 		for _, facts := range told {
 			var total Amount
 			for _, f := range facts {
-				if f.Category == category && f.Currency == currency {
+				if f.Category == category && f.Currency == first.Currency && DateOf(f.At.UTC()) >= DateOf(first.At.UTC()) {
 					total = total.Plus(Minor(f.Amount.Value))
 				}
 			}
@@ -37,16 +38,24 @@ func (p *payment) findChargeback() {
 		}
 		return most
 	}
+	var firsts []*Fact
 	for _, facts := range told {
 		for _, f := range facts {
 			if f.Category != CategoryChargeback {
 				continue
 			}
-			if lost := sum(CategoryChargeback, f.Currency).over(sum(CategoryChargebackReversal, f.Currency)); !lost.IsZero() {
-				taken := Money{lost, f.Currency}
-				p.reportLines(Chargeback, ActionInvestigate, taken, taken, fmt.Sprintf("A chargeback took %s, which has not come back.", taken))
-				return
+			if i := slices.IndexFunc(firsts, func(o *Fact) bool { return o.Currency == f.Currency }); i < 0 {
+				firsts = append(firsts, f)
+			} else if f.At < firsts[i].At {
+				firsts[i] = f
 			}
+		}
+	}
+	for _, first := range firsts {
+		if lost := sum(CategoryChargeback, first).over(sum(CategoryChargebackReversal, first)); !lost.IsZero() {
+			taken := Money{lost, first.Currency}
+			p.reportLines(Chargeback, ActionInvestigate, taken, taken, fmt.Sprintf("A chargeback took %s, which has not come back.", taken))
+			return
 		}
 	}
 }

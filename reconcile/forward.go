@@ -35,7 +35,7 @@ func (p *payment) forwards(all *Case) []Forward {
 	out := outgoing{from: p.key, version: all.Changes}
 	p.claimIDs(all, &out)
 	if p.id.Operation == Refund {
-		p.forwardRefund(all, p.own, &out)
+		p.forwardRefund(all, &out)
 		return out.forwards
 	}
 	p.answerRefunds(&out)
@@ -51,31 +51,31 @@ func (p *payment) forwards(all *Case) []Forward {
 	return out.forwards
 }
 
-// claimIDs asks for the lines that carry only one of the payment's provider ids, or its reference in place of one.
+// claimIDs asks for the lines that carry only one of the payment's provider ids, and takes those that come unasked.
 func (p *payment) claimIDs(all *Case, out *outgoing) {
 	var last string
-	send := func(providerID string, claim Claim) {
-		if providerID != "" && providerID != last {
-			id := p.id
-			id.Subject, id.Reference, last = SubjectTransaction, providerID, providerID
-			out.send(id.Key(), Link{Claim: claim})
-		}
-	}
 	sendEach := func(c *Case, claim Claim) {
 		for i := 0; i < len(c.facts) && c.facts[i].Type <= TypeSettlement; i++ {
-			send(c.facts[i].ProviderID, claim)
-			send(c.facts[i].Alias, claim)
+			for _, id := range [...]string{c.facts[i].ProviderID, c.facts[i].Alias} {
+				if id != "" && id != last {
+					last = id
+					out.send(p.id.transaction(p.id.Operation, id), Link{Claim: claim})
+				}
+			}
 		}
 	}
-	sendEach(p.own, ClaimID)
+	if p.books.stand == booksEmpty {
+		sendEach(p.own, ClaimID)
+	} else {
+		sendEach(p.own, ClaimBookedID)
+	}
 	for i := range p.links {
-		from := p.links[i].From
-		switch {
-		case from.Subject() != SubjectTransaction || from[1:] != p.key[1:]:
-		case p.own.hasEvents():
-			out.send(from, Link{Claim: ClaimID})
-		case all.hasEvents():
-			out.send(from, Link{})
+		switch l := &p.links[i]; {
+		case l.From.Subject() != SubjectTransaction || l.From[1] != p.key[1] || !all.hasEvents():
+		case l.Claim == ClaimYourLines && p.own.hasEvents():
+			out.send(l.From, Link{Claim: ClaimTaken})
+		default:
+			out.send(l.From, Link{})
 		}
 	}
 	if p.own != all {

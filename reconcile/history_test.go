@@ -171,7 +171,7 @@ func (h history) String() string {
 			{"amount", e.Amount}, {"currency", e.Currency.String()}, {"fee", e.Fee}, {"net", e.Net},
 			{"order_id", e.OrderID}, {"order_amount", e.OrderAmount}, {"counterparty", e.Counterparty},
 			{"provider_id", e.ProviderID}, {"batch", e.Batch}, {"line", e.Line},
-			{"original_reference", e.OriginalReference}, {"category", e.Category.String()}, {"alias", e.Alias}, {"file", e.Imported.File}, {"borrowed", e.Borrowed}, {"asked", e.Asked},
+			{"original_reference", e.OriginalReference}, {"category", e.Category.String()}, {"alias", e.Alias}, {"original_id", e.OriginalID}, {"file", e.Imported.File}, {"borrowed", e.Borrowed}, {"asked", e.Asked},
 		} {
 			if !slices.Contains([]any{"", false, Optional{}}, field.value) {
 				fmt.Fprintf(&text, " %s=%v", field.name, field.value)

@@ -27,8 +27,8 @@ func standingLines(lines []Fact) []*Fact {
 	return standing
 }
 
-// readSales returns the lines for the payment itself, under the ids that its
-// statuses use, less what was given back. What was given back in full stays, and adds a reversal to the statuses.
+// readSales returns the lines for the payment itself, under the ids that its statuses use, less what was given back.
+// Where all of an id's were given back, one stays, and a reversal is added to the statuses.
 func readSales(billed []*Fact, statuses []Fact) (sales []*Fact, _ []Fact) {
 	if !slices.ContainsFunc(billed, func(line *Fact) bool { return line.Category != 0 || aliased(line, statuses) != line.ProviderID }) {
 		return billed, statuses
@@ -44,25 +44,40 @@ func readSales(billed []*Fact, statuses []Fact) (sales []*Fact, _ []Fact) {
 		if back.Category != CategoryReversal {
 			continue
 		}
-		id := aliased(back, statuses)
-		i := slices.IndexFunc(sales, func(sale *Fact) bool {
-			return sale.Currency == back.Currency && (sale.ProviderID == id || sale.ProviderID == "" || id == "" || len(sales) == 1)
+		id, isOnly := aliased(back, statuses), len(sales) == 1
+		its := slices.DeleteFunc(slices.Clone(sales), func(sale *Fact) bool {
+			return sale.Currency != back.Currency || sale.ProviderID != id && sale.ProviderID != "" && id != "" && !isOnly
 		})
-		switch {
-		case i < 0:
-		case back.Amount.Value < sales[i].Amount.Value:
-			sales[i].Amount.Value -= back.Amount.Value
-		default:
-			statuses = append(slices.Clip(statuses), Fact{Type: TypeStatus, Status: StatusReversed, ProviderID: sales[i].ProviderID, At: back.At})
+		gone := giveBack(back, its)
+		if len(its) > 0 && len(gone) == len(its) {
+			statuses = append(slices.Clip(statuses), Fact{Type: TypeStatus, Status: StatusReversed, ProviderID: gone[0].ProviderID, At: back.At})
 			slices.SortFunc(statuses, func(a, b Fact) int { return compareFacts(&a, &b) })
+			gone = gone[1:]
 		}
+		sales = slices.DeleteFunc(sales, func(sale *Fact) bool { return slices.Contains(gone, sale) })
 	}
 	return sales, statuses
 }
 
+// giveBack takes a reversal off sales, one of its own amount first, and returns those that it takes whole.
+func giveBack(back *Fact, sales []*Fact) (gone []*Fact) {
+	left := back.Amount.Value
+	if i := slices.IndexFunc(sales, func(sale *Fact) bool { return sale.Amount.Value == left }); i >= 0 {
+		return sales[i : i+1]
+	}
+	for _, sale := range sales {
+		if left < sale.Amount.Value {
+			sale.Amount.Value, sale.Fee.Value, sale.Net.Value = sale.Amount.Value-left, sale.Fee.Value+back.Fee.Value, sale.Net.Value+back.Net.Value
+			break
+		}
+		left, gone = left-sale.Amount.Value, append(gone, sale)
+	}
+	return gone
+}
+
 func aliased(line *Fact, statuses []Fact) string {
 	for i := range statuses {
-		if s := &statuses[i]; s.Alias != "" && s.Alias == line.ProviderID {
+		if s := &statuses[i]; s.Alias != "" && s.Alias == line.ProviderID || line.Alias != "" && line.Alias == s.ProviderID {
 			return s.ProviderID
 		}
 	}

@@ -2,10 +2,10 @@ package reconcile
 
 import "slices"
 
-// MaxHops is the longest chain of forwards that can stand between an event and
-// a finding or advice to retry: a refund's line to its payment, to the refund,
-// to the payment, to its order; or a status to its id, to the payment, to its order, to another payment.
-const MaxHops = 4
+// MaxHops is the longest chain of forwards that can stand between an event and a finding
+// or advice to retry: from a status to its id, to the id of a refund's line, to the
+// payment, to the refund in our books, to the payment, to its order, to another payment.
+const MaxHops = 7
 
 // Link is what one case tells another. It can be taken back, so of the links
 // from one case the one with the highest Version stands.
@@ -13,16 +13,20 @@ type Link struct {
 	From    Key
 	Version uint32
 	Claim   Claim
-	// Lineless is for a refund.
-	Lineless Lineless
+	// Knowledge is for a refund.
+	Knowledge Knowledge
 	// Amount is what the sending payment or refund is for.
 	Amount Money
 	// OrderAmount is the order's total, if the sending payment states it.
 	OrderAmount Optional
-	// Refunded is what the sending payment's refunds have left for its order.
+	// Refunded is what the sending payment's refunds have left for its order, or what offered lines come to in the end.
 	Refunded Amount
 	Carried  Carried
+	// Owner is the reference of the payment that has the sending id.
+	Owner string
 }
+
+func (l Link) asksOwner() bool { return l.From.Subject() == SubjectTransaction }
 
 // Claim is what a link says.
 type Claim uint8
@@ -37,23 +41,26 @@ const (
 	ClaimInDoubt
 	// ClaimOrderPaid says that paying the receiver would pay its order twice.
 	ClaimOrderPaid
-	// ClaimID says that the sender has the receiver's provider id.
+	// ClaimID says that the sender has the receiver's provider id, and ClaimBookedID that it is in our books too.
 	ClaimID
+	ClaimBookedID
 	// ClaimYourLines carries the receiver's lines and notices.
 	ClaimYourLines
 	// ClaimRefundLines carries the lines of a refund of the receiver, which no refund of ours has claimed.
 	ClaimRefundLines
-	// ClaimTaken says that a refund of ours has been found for those lines.
+	// ClaimTaken says that carried lines have found their payment, though it did not claim them.
 	ClaimTaken
 )
 
-// Lineless marks a refund in our books that has neither a line nor a provider id. The higher is paired first.
-type Lineless uint8
+// Knowledge says which side knows of a refund.
+type Knowledge uint8
 
-// The marks. Their values are stored.
+// The values are stored. The last two can be given lines by amount, and the higher first.
 const (
-	LinelessInDoubt Lineless = iota + 1
-	LinelessBooked
+	KnownToBoth Knowledge = iota
+	KnownToProvider
+	AttemptedOnly
+	BookedOnly
 )
 
 // Carried is a run of encoded facts.
@@ -88,6 +95,8 @@ func (c Carried) appendTo(facts []Fact) []Fact {
 type Forward struct {
 	To   Key
 	Link Link
+	// Hop is its place in a chain of forwards, from 1. The rule leaves it to the sender.
+	Hop uint8
 }
 
 // Among reports whether one of the forwards says the same to the same case, its version aside.
@@ -115,5 +124,5 @@ func (o *outgoing) send(to Key, l Link) {
 		o.forwards = make([]Forward, 0, 2)
 	}
 	l.From, l.Version = o.from, o.version
-	o.forwards = append(o.forwards, Forward{to, l})
+	o.forwards = append(o.forwards, Forward{To: to, Link: l})
 }

@@ -43,7 +43,7 @@ func groupsOf(batches []*BatchTie, candidates map[*BatchTie][]*DepositTie) (grou
 	return groups
 }
 
-// match ties the group together. Whatever the sums differ by falls to its first batch.
+// match ties the group together. Whatever the sums differ by falls to its largest payout.
 func (g group) match(rule Match) {
 	var difference Amount
 	for _, e := range g.entries {
@@ -54,12 +54,14 @@ func (g group) match(rule Match) {
 		b.MatchedBy, b.Deposits, b.Deposited = rule, g.entries, b.Payout
 		difference = difference.Minus(b.Payout)
 	}
-	g.batches[0].Deposited = g.batches[0].Deposited.Plus(difference)
+	largest := slices.MaxFunc(g.batches, func(a, b *BatchTie) int { return a.Payout.Compare(b.Payout) })
+	largest.Deposited = largest.Deposited.Plus(difference)
 }
 
+// A name may be used again, and may turn up in others' texts by chance.
+const mostDaysEarly, mostDaysLate = 7, 45
+
 func (t *tying) matchByReference() {
-	// An entry that is older than this quotes an earlier batch of the same name.
-	const mostDaysEarly = 7
 	named := map[Marks][]*BatchTie{}
 	for _, b := range t.Batches {
 		for mark := range b.marks.each() {
@@ -70,22 +72,66 @@ func (t *tying) matchByReference() {
 	}
 	candidates := map[*BatchTie][]*DepositTie{}
 	for _, e := range t.entries {
-		for mark := range e.marks.each() {
-			var fitting []*BatchTie
-			for i := 0; i < len(named[mark]) && len(fitting) < 2; i++ {
-				b := named[mark][i]
-				if b.mayBePaidBy(e) && e.Day >= b.Day-mostDaysEarly && (e.Sender != "" || e.Amount.isPositive() == b.Payout.isPositive()) {
-					fitting = append(fitting, b)
-				}
-			}
-			// What several payouts have in common, such as a statement descriptor, is no reference.
-			if len(fitting) == 1 && !slices.Contains(candidates[fitting[0]], e) {
-				candidates[fitting[0]] = append(candidates[fitting[0]], e)
-			}
+		for _, b := range e.quotes(named) {
+			candidates[b] = append(candidates[b], e)
+		}
+	}
+	for b, entries := range candidates {
+		// Beside the payout itself, only its repeat, its return or the provider's debit is about it.
+		if slices.ContainsFunc(entries, func(e *DepositTie) bool { return e.Amount == b.Payout }) {
+			candidates[b] = slices.DeleteFunc(entries, func(e *DepositTie) bool {
+				return e.Amount.abs() != b.Payout.abs() && (e.Sender == "" || e.Amount.isPositive())
+			})
 		}
 	}
 	for _, g := range groupsOf(t.Batches, candidates) {
 		g.match(MatchReference)
+	}
+}
+
+// quotes returns the payouts that an entry names. If it is for just the amount of one, it is for that one alone.
+func (e *DepositTie) quotes(named map[Marks][]*BatchTie) (quoted []*BatchTie) {
+	for mark := range e.marks.each() {
+		var fitting []*BatchTie
+		for i := 0; i < len(named[mark]) && len(fitting) < 2; i++ {
+			b := named[mark][i]
+			isSure := e.Sender != "" || e.Amount.abs() == b.Payout.abs()
+			isLikely := e.Day <= b.Due && e.Amount.isPositive() == b.Payout.isPositive()
+			if b.mayBePaidBy(e) && e.Day >= b.Day-mostDaysEarly && e.Day <= b.Due+mostDaysLate && (isSure || isLikely) {
+				fitting = append(fitting, b)
+			}
+		}
+		// What several payouts have in common, such as a statement descriptor, is no reference.
+		if len(fitting) == 1 && !slices.Contains(quoted, fitting[0]) {
+			quoted = append(quoted, fitting[0])
+		}
+	}
+	if i := slices.IndexFunc(quoted, func(b *BatchTie) bool { return b.Payout == e.Amount }); i >= 0 {
+		return quoted[i : i+1]
+	}
+	return quoted
+}
+
+// matchReturns sets a provider's debit against the latest deposit of just that amount, which the bank has then taken back.
+func (t *tying) matchReturns() {
+	deposits := map[Money][]*DepositTie{}
+	for _, e := range t.entries {
+		if len(e.Batches) == 1 && e.Amount.isPositive() {
+			deposits[e.Money] = append(deposits[e.Money], e)
+		}
+	}
+	for _, e := range t.entries {
+		for _, deposit := range slices.Backward(between(deposits[e.with(e.Amount.negated())], e.Day-mostDaysLate, e.Day)) {
+			if b := deposit.Batches[0]; e.isFree() && b.isFrom(e) && b.Deposited == deposit.Amount {
+				g := group{deposit.Batches, append(slices.Clip(b.Deposits), e)}
+				// The provider may have paid it again.
+				again := between(t.entries, e.Day, e.Day+mostDaysLate)
+				if i := slices.IndexFunc(again, func(o *DepositTie) bool { return o.isFree() && o.Money == deposit.Money && b.isFrom(o) }); i >= 0 {
+					g.entries = append(g.entries, again[i])
+				}
+				g.match(b.MatchedBy)
+			}
+		}
 	}
 }
 
@@ -99,8 +145,13 @@ func (t *tying) matchByAmount(fromProvider bool) {
 	}
 	candidates := map[*BatchTie][]*DepositTie{}
 	for _, b := range t.Batches {
-		for _, e := range between(byAmount[b.money(b.Payout)], b.from, b.Due) {
-			if b.awaitsDeposit() && b.mayBePaidBy(e) {
+		exact := between(byAmount[b.money(b.Payout)], b.from, b.Due)
+		// A stranger's transfer must not hide the provider's own, which is short.
+		if !b.awaitsDeposit() || len(exact) > 0 && !fromProvider && t.nearest(b, b.Due) != nil {
+			continue
+		}
+		for _, e := range exact {
+			if b.mayBePaidBy(e) {
 				candidates[b] = append(candidates[b], e)
 			}
 		}
@@ -118,12 +169,14 @@ func (t *tying) matchByAmount(fromProvider bool) {
 // while there is one for each that is due. Otherwise none is matched, and a person must look.
 func (t *tying) matchEqualAmounts(g group, candidates map[*BatchTie][]*DepositTie) {
 	slices.SortStableFunc(g.batches, func(a, b *BatchTie) int { return cmp.Compare(a.Due, b.Due) })
+	// A payout from before the statements may have been paid before them too.
+	slices.SortStableFunc(g.batches, func(a, b *BatchTie) int { return compareBools(t.covers(b), t.covers(a)) })
 	var pairs []group
 	taken, accounted := map[*DepositTie]bool{}, true
 	for _, b := range g.batches {
 		if i := slices.IndexFunc(candidates[b], func(e *DepositTie) bool { return !taken[e] }); i >= 0 {
 			pairs, taken[candidates[b][i]] = append(pairs, group{[]*BatchTie{b}, candidates[b][i : i+1]}), true
-		} else if t.reached(b.terms.Calendar.endOf(b.Due)) {
+		} else if t.covers(b) && t.reached(b.terms.Calendar.endOf(b.Due)) {
 			accounted = false
 		}
 	}
@@ -143,12 +196,12 @@ func (t *tying) matchEqualAmounts(g group, candidates map[*BatchTie][]*DepositTi
 func (t *tying) matchBySum() {
 	// Among more payouts than this, some run would fit by chance.
 	const mostPayouts = 30
-	waiting := map[*DepositTie][]*BatchTie{}
+	waiting, free := map[*DepositTie][]*BatchTie{}, t.unmatched
 	for _, b := range t.Batches {
 		if !b.awaitsDeposit() {
 			continue
 		}
-		for _, e := range between(t.entries, b.from, b.Due) {
+		for _, e := range between(free, b.from, b.Due) {
 			if e.isFree() && e.Currency == b.Currency && b.isFrom(e) && len(waiting[e]) <= mostPayouts {
 				waiting[e] = append(waiting[e], b)
 			}
@@ -191,12 +244,15 @@ func onlyRunOf(batches []*BatchTie, amount Amount) (found []*BatchTie) {
 	return found
 }
 
-// suggest pairs an unmatched payout with the provider's unmatched deposit that is nearest to it, within a tenth.
-func (t *tying) suggest(b *BatchTie) {
-	const mostDaysLate = 30
+func (t *tying) noteUnmatched() {
+	t.unmatched = slices.DeleteFunc(slices.Clone(t.entries), func(e *DepositTie) bool { return e.Sender == "" || !e.isFree() })
+}
+
+// nearest returns the provider's unmatched deposit that is closest to a payout, if one is within a tenth of it.
+func (t *tying) nearest(b *BatchTie, until Date) (found *DepositTie) {
 	gap := func(e *DepositTie) Amount { return e.Amount.distance(b.Payout) }
-	for _, e := range between(t.entries, b.from, b.Due+mostDaysLate) {
-		if !e.isFree() || e.Suggested != nil || e.Currency != b.Currency || !b.isFrom(e) || b.Suggested != nil && !gap(b.Suggested).Exceeds(gap(e)) {
+	for _, e := range between(t.unmatched, b.from, until) {
+		if !e.isFree() || e.Suggested != nil || e.Currency != b.Currency || !b.isFrom(e) || found != nil && !gap(found).Exceeds(gap(e)) {
 			continue
 		}
 		var tenfold Amount
@@ -204,10 +260,8 @@ func (t *tying) suggest(b *BatchTie) {
 			tenfold = tenfold.Plus(gap(e))
 		}
 		if !tenfold.Exceeds(b.Payout.abs()) {
-			b.Suggested = e
+			found = e
 		}
 	}
-	if b.Suggested != nil {
-		b.Suggested.Suggested = b
-	}
+	return found
 }

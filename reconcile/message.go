@@ -13,8 +13,13 @@ const (
 	bodyLink
 )
 
-// IsForward reports whether m comes from another case.
-func (m Message) IsForward() bool { return m.body != "" && m.body[0] == bodyLink }
+// Hop returns that of a forward, and 0 for a fact.
+func (m Message) Hop() uint8 {
+	if len(m.body) > 1 && m.body[0] == bodyLink {
+		return m.body[1]
+	}
+	return 0
+}
 
 // AppendEvent appends a message that carries f to the case with the given key.
 func AppendEvent(b, key []byte, f *Fact) []byte {
@@ -25,7 +30,7 @@ func AppendEvent(b, key []byte, f *Fact) []byte {
 // AppendForward appends a message that carries a link.
 func AppendForward(b []byte, f *Forward) []byte {
 	b, body := beginMessage(appendSized(b, string(f.To)), bodyLink)
-	return endMessage(f.Link.append(b), body)
+	return endMessage(f.Link.append(append(b, f.Hop)), body)
 }
 
 // beginMessage leaves two bytes for the size of the body: MaxTextBytes keeps it below 64 KiB.
@@ -74,6 +79,7 @@ func (c *Case) Receive(m Message) (Effect, error) {
 			return Unchanged, nil
 		}
 	case bodyLink:
+		r.byte() // its hop
 		if l := r.link(); !r.broken {
 			return c.Link(l), nil
 		}

@@ -98,20 +98,22 @@ func (m *model) beforeHistory(p *modelPayment) bool {
 	return p.all[0].At < since
 }
 
-// refunded sums the paid refunds that name p.
-func (m *model) refunded(p *modelPayment, currency Currency) (sum int64) {
+// refunded sums the paid refunds that name p. Of those that one side alone knows, only the larger side's count.
+func (m *model) refunded(p *modelPayment, currency Currency) int64 {
+	var both, ours, theirs int64
 	for _, r := range m.payments {
 		names := slices.ContainsFunc(r.all, func(f Fact) bool { return f.OriginalReference == p.Reference })
-		if !names || !r.paid || r.Operation != Refund || p.Operation != Payment || r.AccountID() != p.AccountID() {
-			continue
-		}
-		if r.books == none {
-			sum += r.collected.in(currency)
-		} else {
-			sum += r.expected.in(currency)
+		switch {
+		case !names || !r.paid || r.Operation != Refund || p.Operation != Payment || r.AccountID() != p.AccountID():
+		case r.books == none:
+			theirs += r.collected.in(currency)
+		case r.books == failed || len(r.lines) > 0 || len(r.statuses.providerIDs()) > 0:
+			both += r.expected.in(currency)
+		default:
+			ours += r.expected.in(currency)
 		}
 	}
-	return sum
+	return both + max(ours, theirs)
 }
 
 type order struct {

@@ -81,7 +81,7 @@ func answerPayments(order Key, c *Case) []Forward {
 			if !totals.in(l.Amount.Currency).with(l).excess().IsZero() {
 				answer.Claim = ClaimOrderPaid
 			}
-			answers = append(answers, Forward{l.From, answer})
+			answers = append(answers, Forward{To: l.From, Link: answer})
 		}
 	}
 	return answers

@@ -9,8 +9,8 @@ func (id Identity) original(f *Fact) Key {
 }
 
 // forwardRefund tells the first payment named what the refund amounts to. Our own books name first.
-func (p *payment) forwardRefund(all, own *Case, out *outgoing) {
-	claim := Link{Amount: p.expected, Lineless: p.lineless(own)}
+func (p *payment) forwardRefund(all *Case, out *outgoing) {
+	claim := Link{Amount: p.expected, Knowledge: p.knowledge()}
 	if p.paid {
 		if claim.Claim = ClaimPaid; p.books.stand == booksEmpty {
 			claim.Amount = p.collected
@@ -20,34 +20,71 @@ func (p *payment) forwardRefund(all, own *Case, out *outgoing) {
 		out.send(p.id.original(naming), claim)
 		claim = Link{}
 	}
-	for _, c := range [...]*Case{own, all} {
-		for i := range c.facts {
-			if f := &c.facts[i]; f.OriginalReference != "" {
-				out.send(p.id.original(f), claim)
-				claim = Link{}
-			}
+	shared := p.sharesReference()
+	for i := range p.known.facts {
+		f := &p.known.facts[i]
+		if f.OriginalReference == "" {
+			continue
 		}
-		claim = Link{}
+		if shared {
+			its := slices.DeleteFunc(slices.Clone(p.view.billed), func(line *Fact) bool { return line.OriginalReference != f.OriginalReference })
+			claim.Amount.Amount = grossOfSales(its, Refund, claim.Amount.Currency).negated()
+		}
+		if out.send(p.id.original(f), claim); !shared {
+			claim = Link{}
+		}
+	}
+	for i := range all.facts {
+		if f := &all.facts[i]; f.OriginalReference != "" {
+			out.send(p.id.original(f), Link{})
+		}
+	}
+	// A payment that was named by lines which have since been taken back has answered.
+	for i := range all.links {
+		if from := all.links[i].From; from.Subject() == SubjectPayment {
+			out.send(from, Link{})
+		}
 	}
 }
 
-// lineless says whether a line can find this refund only by its amount. It must not depend on a line found so.
-func (p *payment) lineless(own *Case) Lineless {
-	known := slices.ContainsFunc(own.facts, func(f Fact) bool { return f.Type == TypeSettlement || f.ProviderID != "" }) ||
-		slices.ContainsFunc(own.links, func(l Link) bool { return l.Claim == ClaimYourLines && l.From.Subject() == SubjectTransaction })
+// sharesReference reports whether these are refunds of several payments, made at the provider under one word such as "return".
+func (p *payment) sharesReference() bool {
+	return p.books.stand == booksEmpty && slices.ContainsFunc(p.view.lines, func(line *Fact) bool {
+		return line.OriginalReference != "" && p.view.lines[0].OriginalReference != "" && line.OriginalReference != p.view.lines[0].OriginalReference
+	})
+}
+
+// knowledge must not depend on lines that were found by amount, since it decides which refund gets them.
+func (p *payment) knowledge() Knowledge {
+	confirmed := slices.ContainsFunc(p.own.facts, func(f Fact) bool { return f.Type == TypeSettlement || f.Type == TypeStatus && f.ProviderID != "" }) ||
+		slices.ContainsFunc(p.links, func(l Link) bool { return l.Claim == ClaimYourLines && l.From.Subject() == SubjectTransaction })
 	switch {
-	case known, p.books.stand == booksEmpty, p.books.stand == booksFailed:
-		return 0
+	case p.books.stand == booksEmpty:
+		return KnownToProvider
+	case confirmed, p.books.stand == booksFailed:
+		return KnownToBoth
 	case p.books.stand == booksSucceeded:
-		return LinelessBooked
+		return BookedOnly
 	}
-	return LinelessInDoubt
+	return AttemptedOnly
 }
 
-// refundPair is the lines of a refund that only the provider's id names, and the refund in our books that they are, if any.
+// offerOf returns what a payment is told of the lines of a refund that nothing has claimed.
+func offerOf(lines []*Fact, carried Carried) Link {
+	offer := Link{Claim: ClaimRefundLines, Carried: carried, Amount: Money{Currency: lines[0].Currency}}
+	for _, line := range lines {
+		if line.Category == 0 && line.Currency == offer.Amount.Currency {
+			offer.Amount.Amount = offer.Amount.Amount.Plus(Minor(line.Amount.Value))
+		}
+	}
+	offer.Refunded = grossOfSales(lines, Refund, offer.Amount.Currency).negated().over(Amount{})
+	return offer
+}
+
+// refundPair is an offer of lines, and the refund in our books that they are, if any.
 type refundPair struct{ lines, booked *Link }
 
-// pairRefunds gives each such set of lines a refund of the same amount. Refunds of one payment and amount are interchangeable.
+// pairRefunds gives each offer a refund of the same amount. Refunds of one payment and amount are interchangeable.
 func (p *payment) pairRefunds() (pairs []refundPair) {
 	for i := range p.links {
 		if p.links[i].Claim != ClaimRefundLines {
@@ -56,8 +93,8 @@ func (p *payment) pairRefunds() (pairs []refundPair) {
 		pair := refundPair{lines: &p.links[i]}
 		for j := range p.links {
 			l := &p.links[j]
-			better := l.Lineless != 0 && (pair.booked == nil || l.Lineless > pair.booked.Lineless)
-			if better && l.Amount == pair.lines.Amount && !slices.ContainsFunc(pairs, func(o refundPair) bool { return o.booked == l }) {
+			better := l.Knowledge >= AttemptedOnly && (pair.booked == nil || l.Knowledge > pair.booked.Knowledge)
+			if better && l.Amount == pair.lines.Amount && !isPaired(pairs, l) {
 				pair.booked = l
 			}
 		}
@@ -66,14 +103,12 @@ func (p *payment) pairRefunds() (pairs []refundPair) {
 	return pairs
 }
 
-// answerRefunds passes paired lines on, and takes back what an earlier pairing may have said.
+func isPaired(pairs []refundPair, booked *Link) bool {
+	return slices.ContainsFunc(pairs, func(pair refundPair) bool { return pair.booked == booked })
+}
+
+// answerRefunds passes paired lines on. It answers every refund, so that each side can take back what it has said.
 func (p *payment) answerRefunds(out *outgoing) {
-	isRefund := func(l *Link, subject Subject) bool {
-		return l.From.Subject() == subject && Operation(l.From[1]) == Refund
-	}
-	if !slices.ContainsFunc(p.links, func(l Link) bool { return isRefund(&l, SubjectTransaction) }) {
-		return
-	}
 	for _, pair := range p.pairRefunds() {
 		if pair.booked != nil {
 			out.send(pair.booked.From, Link{Claim: ClaimYourLines, Carried: pair.lines.Carried})
@@ -81,26 +116,34 @@ func (p *payment) answerRefunds(out *outgoing) {
 		}
 	}
 	for i := range p.links {
-		if l := &p.links[i]; isRefund(l, SubjectTransaction) || isRefund(l, SubjectPayment) {
-			out.send(l.From, Link{})
+		if from := p.links[i].From; Operation(from[1]) == Refund {
+			out.send(from, Link{})
 		}
 	}
 }
 
-// refunded returns the sum of the paid refunds that name this payment.
+// refunded returns the sum of the paid refunds that name this payment. Those that only
+// our books know may be the ones that only the provider knows, so the larger side counts.
 func (p *payment) refunded(currency Currency) Amount {
-	var sum Amount
+	var both, ours, theirs Amount
+	pairs := p.pairRefunds()
 	for i := range p.links {
-		if l := &p.links[i]; l.Claim == ClaimPaid && l.Amount.Currency == currency {
-			sum = sum.Plus(l.Amount.Amount)
+		switch l := &p.links[i]; {
+		case l.Claim != ClaimPaid || l.Amount.Currency != currency:
+		case l.Knowledge == KnownToProvider:
+			theirs = theirs.Plus(l.Amount.Amount)
+		case l.Knowledge == KnownToBoth || isPaired(pairs, l):
+			both = both.Plus(l.Amount.Amount)
+		default:
+			ours = ours.Plus(l.Amount.Amount)
 		}
 	}
-	for _, pair := range p.pairRefunds() {
+	for _, pair := range pairs {
 		if pair.booked == nil && pair.lines.Amount.Currency == currency {
-			sum = sum.Plus(pair.lines.Amount.Amount.over(Amount{}))
+			theirs = theirs.Plus(pair.lines.Refunded)
 		}
 	}
-	return sum
+	return both.Plus(ours.orMore(theirs))
 }
 
 // refundsLeft returns what refunds amount to once they have accounted for reversed transactions.

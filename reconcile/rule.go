@@ -3,6 +3,8 @@
 // clock and starts no goroutine.
 package reconcile
 
+import "slices"
+
 // Rule judges cases under one policy and what is known of each account's feeds.
 type Rule struct {
 	Policy   *Policy
@@ -68,7 +70,7 @@ func Forwards(key Key, c *Case) []Forward {
 	switch {
 	case j.id.Subject == SubjectOrder:
 		return answerPayments(key, c)
-	case j.id.Subject == SubjectTransaction && len(c.facts) > 0:
+	case j.id.Subject == SubjectTransaction && (len(c.facts) > 0 || slices.ContainsFunc(c.links, Link.asksOwner)):
 		t := readByID(&j, c)
 		return t.forwards()
 	case j.id.Subject == SubjectPayment && len(c.facts)+len(c.links) > 0:

@@ -57,15 +57,17 @@ type Tied struct {
 // TieOut sets each batch's lines beside its payout, and each payout beside the
 // bank's entries. Whether a match is unique depends on all of them, so they are judged together.
 func TieOut(policy *Policy, totals Totals, movements Movements, now Time) Tied {
-	t := tying{policy: policy, now: now, Tied: Tied{Findings: map[Key]Finding{}, Deadline: Never}, bankFrom: map[Currency]Date{}}
+	t := tying{policy: policy, now: now, Tied: Tied{Findings: map[Key]Finding{}, Deadline: Never}, bankFrom: map[Currency]Date{}, bankUntil: map[Currency]Date{}}
 	t.readBatches(totals, movements(SubjectBatch))
 	t.carryForward()
 	t.readBank(movements(SubjectBank))
 	t.carryForward() // the bank may show that a negative batch was not carried
 	t.matchByReference()
 	t.matchByAmount(true)
+	t.noteUnmatched()
 	t.matchByAmount(false)
 	t.matchBySum()
+	t.matchReturns()
 	t.conclude()
 	return t.Tied
 }
@@ -76,8 +78,10 @@ type tying struct {
 	now    Time
 	// entries are those that may concern a provider, by day.
 	entries []*DepositTie
-	// bankFrom is the first day for which bank entries in a currency are known.
-	bankFrom map[Currency]Date
+	// unmatched holds those from a provider that neither reference nor amount has matched.
+	unmatched []*DepositTie
+	// bankFrom and bankUntil are the first and last day of which the bank has told, by currency.
+	bankFrom, bankUntil map[Currency]Date
 }
 
 func (t *tying) reached(due Time) bool {
@@ -137,6 +141,7 @@ func (t *tying) readBank(cases iter.Seq2[Key, *Case]) {
 			f := &facts[i]
 			day := t.policy.Default.Calendar.dayOfFact(f)
 			t.bankFrom[f.Currency] = min(cmp.Or(t.bankFrom[f.Currency], day), day)
+			t.bankUntil[f.Currency] = max(t.bankUntil[f.Currency], day)
 			if f.Type == TypeBank && (entry == nil || f.Sender != "") {
 				entry = f
 			}

@@ -1,6 +1,7 @@
 package reconcile
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 )
@@ -9,63 +10,109 @@ import (
 // that carry no reference, and hears from each payment that has the id.
 type byID struct {
 	*judgement
-	all, standing *Case
-	// owner is the payment that the facts belong to, and placed means that it, or a refund of like amount, has them.
-	owner   Key
-	placed  bool
+	all *Case
+	// facts are those that count, with the payment that a refund names by id filled in.
+	facts   []Fact
 	carried Carried
+	// claimants counts the payments that have the best claim to the id, and owner is where its facts are sent.
+	claimants int
+	owner     Key
 }
 
 func readByID(j *judgement, c *Case) byID {
-	t := byID{judgement: j, all: c, standing: c.standing()}
-	t.carried = carry(t.standing.facts)
-	// A payment whose reference is the id comes after any that names the id outright.
-	namesake := j.id
-	namesake.Subject = SubjectPayment
-	t.owner = namesake.Key()
-	var claimants []Key
-	for i := range c.links {
-		if l := &c.links[i]; l.Claim == ClaimID && l.From != t.owner {
-			claimants = append(claimants, l.From)
-		} else if l.Claim == ClaimID {
-			t.placed = true
+	t := byID{judgement: j, all: c, facts: slices.Clone(c.standing().facts)}
+	// Our books come before a payment that only the provider knows.
+	for _, claim := range [...]Claim{ClaimBookedID, ClaimID} {
+		for i := range c.links {
+			if l := &c.links[i]; l.Claim == claim {
+				t.claimants, t.owner = t.claimants+1, l.From
+			}
+		}
+		if t.claimants > 0 {
+			break
 		}
 	}
-	switch {
-	case len(claimants) > 1, t.carried == "":
-		t.owner, t.placed = "", false
-	case len(claimants) == 1:
-		t.owner, t.placed = claimants[0], true
+	if t.claimants > 1 {
+		t.owner = ""
 	}
 	return t
 }
 
-// original returns the payment that an unplaced refund's lines name, or "".
-func (t *byID) original() Key {
-	if i := slices.IndexFunc(t.standing.facts, func(f Fact) bool { return f.OriginalReference != "" }); i >= 0 && !t.placed && t.carried != "" {
-		return t.id.original(&t.standing.facts[i])
+// resolve works out from other ids what the facts do not say: their payment, and for a refund the one that it returns.
+func (t *byID) resolve() {
+	var byAlias string
+	for i := range t.facts {
+		f := &t.facts[i]
+		if f.OriginalID != "" {
+			f.OriginalReference = cmp.Or(f.OriginalReference, t.told(t.id.transaction(Payment, f.OriginalID)), f.OriginalID)
+		}
+		if f.Alias != "" {
+			byAlias = cmp.Or(byAlias, t.told(t.id.transaction(t.id.Operation, f.Alias)))
+		}
+	}
+	if t.carried = carry(t.facts); t.carried == "" {
+		t.owner = ""
+	} else if t.claimants == 0 {
+		guess := t.id // our reference may be the id itself
+		guess.Subject, guess.Reference = SubjectPayment, cmp.Or(byAlias, t.id.Reference)
+		t.owner = guess.Key()
+	}
+}
+
+func (id Identity) transaction(operation Operation, providerID string) Key {
+	id.Subject, id.Operation, id.Reference = SubjectTransaction, operation, providerID
+	return id.Key()
+}
+
+// told returns the reference that another id has given as its payment's.
+func (t *byID) told(by Key) string {
+	if i := slices.IndexFunc(t.all.links, func(l Link) bool { return l.From == by }); i >= 0 {
+		return t.all.links[i].Owner
 	}
 	return ""
 }
 
+func (t *byID) isTakenBy(taker Key) bool {
+	return slices.ContainsFunc(t.all.links, func(l Link) bool { return l.From == taker && l.Claim == ClaimTaken })
+}
+
+func (t *byID) isPlaced() bool { return t.owner != "" && (t.claimants == 1 || t.isTakenBy(t.owner)) }
+
+// original returns the payment that is offered the lines of a refund that nothing has claimed, or "".
+func (t *byID) original() Key {
+	i := slices.IndexFunc(t.facts, func(f Fact) bool { return f.Type == TypeSettlement && f.OriginalReference != "" })
+	if i < 0 || t.owner == "" || t.isPlaced() {
+		return ""
+	}
+	return t.id.original(&t.facts[i])
+}
+
 func (t *byID) forwards() []Forward {
 	out := outgoing{from: t.key, version: t.all.Changes}
+	// What other ids are told rests on claims alone, so that two which ask each other come to rest.
+	var word Link
 	if t.owner != "" {
+		word.Owner = t.owner.Identity().Reference
+	}
+	if t.resolve(); t.owner != "" {
 		out.send(t.owner, Link{Claim: ClaimYourLines, Carried: t.carried})
 	}
 	if original := t.original(); original != "" {
-		if lines := standingLines(t.standing.of(TypeSettlement)); len(lines) > 0 {
-			refunded := Money{Currency: lines[0].Currency}
-			refunded.Amount = refunded.Amount.Minus(grossOfSales(lines, Refund, refunded.Currency))
-			out.send(original, Link{Claim: ClaimRefundLines, Amount: refunded, Carried: t.carried})
+		out.send(original, offerOf(standingLines((&Case{facts: t.facts}).of(TypeSettlement)), t.carried))
+	}
+	for i := range t.facts {
+		if f := &t.facts[i]; f.OriginalID != "" {
+			out.send(t.id.transaction(Payment, f.OriginalID), word)
+		} else if f.Alias != "" && f.Alias != t.id.Reference && t.claimants == 0 {
+			out.send(t.id.transaction(t.id.Operation, f.Alias), word)
 		}
 	}
+	// Any case that has spoken may hold something that must be taken back. Another id speaks only to ask.
 	for i := range t.all.links {
-		out.send(t.all.links[i].From, Link{})
-	}
-	for i := range t.all.facts {
-		if f := &t.all.facts[i]; f.OriginalReference != "" {
-			out.send(t.id.original(f), Link{})
+		if from := t.all.links[i].From; t.all.links[i].asksOwner() {
+			out.send(from, word)
+		} else if len(t.all.facts) > 0 {
+			out.send(from, Link{})
 		}
 	}
 	return out.forwards
@@ -74,12 +121,11 @@ func (t *byID) forwards() []Forward {
 // judge accounts for lines that no payment has taken. It serves a lone line too, which none can take.
 func (t *byID) judge(terms *Terms, proofs Proofs) {
 	t.Reportable = true
-	original := t.original()
-	if t.placed || slices.ContainsFunc(t.all.links, func(l Link) bool { return l.Claim == ClaimTaken && l.From == original }) {
+	if t.resolve(); t.isPlaced() || t.isTakenBy(t.original()) {
 		return
 	}
 	p := payment{judgement: t.judgement, terms: terms, proofs: proofs}
-	p.read(&Case{facts: t.standing.facts})
+	p.read(&Case{facts: t.facts})
 	if p.describe(); len(p.view.lines) > 0 {
 		t.MatchedBy = MatchNone
 	}

@@ -114,9 +114,10 @@ func (v *view) firstStatus(status Status, from Time) Time {
 	return Never
 }
 
-// names reports whether a status gives this as its original reference.
+// names reports whether a status or line gives this as its original reference.
 func (v *view) names(original string) bool {
-	return slices.ContainsFunc(v.statuses, func(s Fact) bool { return s.OriginalReference == original })
+	return slices.ContainsFunc(v.statuses, func(s Fact) bool { return s.OriginalReference == original }) ||
+		slices.ContainsFunc(v.lines, func(line *Fact) bool { return line.OriginalReference == original })
 }
 
 // undecided reports whether the provider has yet to say how the payment ended.

@@ -91,14 +91,14 @@ func TestTheEventsViewShowsEveryField(t *testing.T) {
 		reconcile.Fact{
 			Type: reconcile.TypeSettlement, At: noon, Amount: reconcile.Some(255), Currency: kwd, Origin: from,
 			ProviderID: "t1", Batch: "B", Line: "1", Fee: reconcile.Some(-1), Net: reconcile.Some(5), NetCurrency: usd, Rate: "3.25",
-			Category: reconcile.CategoryChargeback, Repeat: 2, Method: "visa", Merchant: "Shop", Imported: reconcile.Imported{File: "f1", Row: 9, At: noon},
+			Category: reconcile.CategoryChargeback, Repeat: 2, OriginalID: "t0", Method: "visa", Merchant: "Shop", Imported: reconcile.Imported{File: "f1", Row: 9, At: noon},
 		},
 	))
 	const key, at = "acme añ'o refund R1 ", " 2027-01-15 08:00:00.123456789 "
 	testbed.SameLines(t, "the events", testbed.Rows(t, db, "SELECT * FROM events"), []string{
-		key + "attempt" + at + `sent  999999999999999.999 KWD O1 Ünal    R0    \N \N 0.255 12   0  0     kafka topic 7 1099511627776`,
-		key + "status" + at + ` not_found \N        U1  C1 \N \N \N \N   0  0 ch    status_check  0 0`,
-		key + "settlement" + at + `  0.255 KWD   t1 B 1     -0.01 0.05 \N \N chargeback USD 2 f1 9  3.25 visa Shop kafka topic 7 1099511627776`,
+		key + "attempt" + at + `sent  999999999999999.999 KWD O1 Ünal    R0    \N \N 0.255 12   0  0      kafka topic 7 1099511627776`,
+		key + "status" + at + ` not_found \N        U1  C1 \N \N \N \N   0  0 ch     status_check  0 0`,
+		key + "settlement" + at + `  0.255 KWD   t1 B 1     -0.01 0.05 \N \N chargeback USD 2 f1 9  t0 3.25 visa Shop kafka topic 7 1099511627776`,
 	})
 	testbed.SameLines(t, "the checks", testbed.Rows(t, db, "SELECT * FROM status_checks"), []string{
 		key + at[1:] + "7 unusable no id", key + at[1:] + "8 error HTTP 503",

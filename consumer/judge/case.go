@@ -20,7 +20,7 @@ func (j *Judge) judge(c *touchedCase, stats *Stats) error {
 	if c.onlyAudited && !adopted {
 		return nil
 	}
-	news, prompted, err := j.merge(c)
+	news, hop, err := j.merge(c)
 	if err != nil {
 		return err
 	}
@@ -28,7 +28,7 @@ func (j *Judge) judge(c *touchedCase, stats *Stats) error {
 	e := reconcile.Entry{Partition: c.partition, Born: r.Born}
 	heard := r.Heard
 	reconcile.Testify(c.Key, &r.Case, j.noteProofs)
-	if account := c.Key.Identity().AccountID(); account.Provider != "" {
+	if account := c.Key.Identity().AccountID(); account.Provider != "" && !r.HasOnlyLinks() {
 		basis := j.basis(account)
 		e.Terms, e.Since = basis.Terms, basis.Proofs[reconcile.ProofHistory]
 		heard = max(heard, j.coverageHeard[account])
@@ -46,12 +46,8 @@ func (j *Judge) judge(c *touchedCase, stats *Stats) error {
 		e.Since = 0
 	}
 	for i := range news {
+		news[i].Hop, stats.DeepestHop = hop, max(stats.DeepestHop, hop)
 		j.Forwarder.Forward(&news[i])
-	}
-	if prompted && len(news) > 0 && c.Key.Subject() == reconcile.SubjectOrder {
-		stats.Answers++
-	} else if prompted && len(news) > 0 {
-		stats.Relays++
 	}
 
 	wasOpen := slices.Clone(r.Open)
@@ -74,10 +70,10 @@ const changesCompared = 4
 
 // merge adds a case's messages to the record, and returns the forwards that must be sent. One must if
 // any message changed it, even if the next changed it back: an earlier owner may have sent what held in between.
-func (j *Judge) merge(c *touchedCase) (news []reconcile.Forward, byForward bool, err error) {
+func (j *Judge) merge(c *touchedCase) (news []reconcile.Forward, hop uint8, err error) {
 	r := &j.record
 	if c.first < 0 {
-		return nil, false, nil
+		return nil, 0, nil
 	}
 	var unchanged []reconcile.Forward
 	if c.Record == "" {
@@ -90,12 +86,12 @@ func (j *Judge) merge(c *touchedCase) (news []reconcile.Forward, byForward bool,
 	for at := c.first; at >= 0; at = j.touched.messages[at].next {
 		effect, err := r.Receive(j.touched.messages[at].Message)
 		if err != nil {
-			return nil, false, err
+			return nil, 0, err
 		}
 		if isCurrent = isCurrent && effect == reconcile.Unchanged; effect != reconcile.Changed {
 			continue
 		}
-		byForward = byForward || j.touched.messages[at].IsForward()
+		hop = max(hop, j.touched.messages[at].Hop())
 		if changes++; changes > changesCompared {
 			unchanged = nil
 		}
@@ -105,12 +101,12 @@ func (j *Judge) merge(c *touchedCase) (news []reconcile.Forward, byForward bool,
 		}
 	}
 	if changes == 0 {
-		return nil, false, nil
+		return nil, 0, nil
 	}
 	if !isCurrent {
 		news = reconcile.Forwards(c.Key, &r.Case)
 	}
-	return slices.DeleteFunc(news, func(f reconcile.Forward) bool { return f.Among(unchanged) }), byForward, nil
+	return slices.DeleteFunc(news, func(f reconcile.Forward) bool { return f.Among(unchanged) }), min(hop+1, reconcile.MaxHops), nil
 }
 
 func (j *Judge) noteProofs(witness reconcile.Witness, proofs reconcile.Proofs) {

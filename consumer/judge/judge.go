@@ -108,8 +108,8 @@ func (j *Judge) Rejudging() bool { return j.surveys.basisChanged || j.surveys.sw
 // Stats describes one Step.
 type Stats struct {
 	Messages, Cases, Loaded int
-	// Relays and Answers count the cases that sent forwards after getting one. Answers are by orders, and are the last hop.
-	Relays, Answers int
+	// DeepestHop is the highest Hop among the forwards that it sent.
+	DeepestHop uint8
 	// Opened holds the findings that were not open before.
 	Opened []reconcile.Kind
 }
@@ -216,7 +216,10 @@ func (j *Judge) save(ctx context.Context) error {
 	})
 	// Nothing reads the cache or the agenda until the batch is saved, and nothing does if it is not.
 	for i := range b.Entries {
-		j.cache.put(b.Entries[i].Stored)
+		// Most ids are claimed once and never met again. One that has no facts has never been cached either.
+		if e := &b.Entries[i]; e.Reportable || e.Key.Subject() != reconcile.SubjectTransaction {
+			j.cache.put(e.Stored)
+		}
 		j.agenda.schedule(&b.Entries[i], j.clock, j.Checker)
 	}
 	if err := saving.Wait(); err != nil {

@@ -45,6 +45,7 @@ func Encode(b []byte, e *reconcile.Event) []byte {
 	text(FieldCaptureID, e.CaptureID)
 	text(FieldUTR, e.UTR)
 	text(FieldProviderAlias, e.Alias)
+	text(FieldOriginalProviderID, e.OriginalID)
 	text(FieldCategory, e.Category.String())
 	if e.Type == reconcile.TypeBank || e.Type == reconcile.TypeBatch {
 		text(FieldDescription, e.Note)

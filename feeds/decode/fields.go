@@ -38,6 +38,7 @@ const (
 	FieldBatch
 	FieldLine
 	FieldProviderAlias
+	FieldOriginalProviderID
 	FieldCategory
 	FieldNetCurrency
 	FieldRate
@@ -69,7 +70,7 @@ var FieldNames = Fields{
 	"type", "provider", "account", "operation", "reference", "original_reference", "at", "currency",
 	"outcome", "http_status", "http_body", "order_id", "counterparty", "duration_ms",
 	"status", "provider_id", "capture_id", "utr", "note", "batch", "line",
-	"provider_alias", "category", "net_currency", "rate", "method", "merchant", "description", "marks", "repeat",
+	"provider_alias", "original_provider_id", "category", "net_currency", "rate", "method", "merchant", "description", "marks", "repeat",
 	"import_file", "import_row", "imported_at",
 	"amount", "amount_minor", "order_amount", "order_amount_minor", "fee", "fee_minor", "net", "net_minor",
 }

@@ -14,6 +14,9 @@ import (
 
 func (v *values) readLine(e *reconcile.Event) {
 	e.ProviderID, e.Batch, e.Line = v.text(FieldProviderID), v.text(FieldBatch), v.text(FieldLine)
+	if e.Alias = v.text(FieldProviderAlias); e.Operation == reconcile.Refund && e.OriginalReference == "" {
+		e.OriginalID = v.text(FieldOriginalProviderID)
+	}
 	e.Category, e.Method = word(v, FieldCategory, reconcile.Categories), strings.ToLower(v.text(FieldMethod))
 	if e.Category == reconcile.CategorySale {
 		e.Category = 0
@@ -50,27 +53,39 @@ func (v *values) readBatch(e *reconcile.Event) {
 	e.Note, e.Marks = Mask(description), cmp.Or(v.marks(), reconcile.MarksOfPayout(description))
 }
 
-// readEntry keeps the text of a bank entry only if it comes from a provider. Of any other, only marks are left.
+// readEntry keeps the text of a bank entry only if it is a credit from a provider. Of any other, only marks are left.
 func (v *values) readEntry(e *reconcile.Event, policy *reconcile.Policy) {
 	const longestRead, longestKept = 16 << 10, 256
 	description := strings.TrimSpace(v.body(FieldDescription))
-	if description == "null" && !v.plain {
+	if description = description[:min(len(description), longestRead)]; description == "null" && !v.plain {
 		description = ""
 	}
 	reference := cmp.Or(v.text(FieldBatch), v.text(FieldReference))
-	text := strings.Join(strings.Fields(norm.NFC.String(v.text(FieldCounterparty)+" "+description[:min(len(description), longestRead)])), " ")
+	text := strings.Join(strings.Fields(norm.NFC.String(v.text(FieldCounterparty)+" "+description)), " ")
 
 	e.Line, e.Sender, e.Marks = v.text(FieldLine), strings.ToLower(v.text(FieldProvider)), v.marks()
 	if e.Marks == "" {
-		e.Sender = cmp.Or(e.Sender, policy.SenderOf(reference+" "+text))
+		e.Sender = cmp.Or(e.Sender, policy.SenderOf(namingPart(v.text(FieldCounterparty), reference, description)))
 		e.Marks = reconcile.MarksOfEntry(reference, text, e.Sender != "")
 	}
 	if !strings.Contains(text, reference) {
 		text = reference + " " + text
 	}
-	if e.Sender != "" {
+	if e.Sender != "" && e.Amount.Value > 0 {
 		e.Note = strings.TrimSpace(strings.TrimSuffix(Excerpt(text, longestKept), "\uFFFD"))
 	}
+}
+
+// namingPart returns where a provider's name is looked for. A named payer may mention anything further on, as in "red stripe shirt".
+func namingPart(payer, reference, description string) string {
+	if payer == "" {
+		return reference + " " + description
+	}
+	first := func(text string) string {
+		word, _, _ := strings.Cut(text, " ")
+		return word
+	}
+	return payer + " " + first(reference) + " " + first(description)
 }
 
 func (v *values) marks() reconcile.Marks {

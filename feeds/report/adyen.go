@@ -148,6 +148,9 @@ func (a *adyenReport) identify(row *table.Row, kind journalType) {
 	if kind.operation == reconcile.Refund { // the row's own references are those of the payment
 		f[decode.FieldOriginalReference] = f[decode.FieldReference]
 		f[decode.FieldReference], f[decode.FieldProviderID] = row.ID(a.modificationReference), modification
+		if f[decode.FieldReference] == f[decode.FieldOriginalReference] {
+			f[decode.FieldReference] = ""
+		}
 	}
 }
 

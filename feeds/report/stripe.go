@@ -119,8 +119,12 @@ func (r *stripeReport) fillLine(row *table.Row, kind meaning, word string, gross
 	if kind.operation == reconcile.Refund {
 		f[decode.FieldProviderID] = cmp.Or(source, line)
 		f[decode.FieldReference], f[decode.FieldOriginalReference] = row.ID(r.refundReference), reference
+		f[decode.FieldOriginalProviderID] = cmp.Or(row.ID(r.intent), row.ID(r.charge))
 	} else {
 		f[decode.FieldProviderID], f[decode.FieldReference] = cmp.Or(row.ID(r.intent), row.ID(r.charge), source, line), reference
+		if row.ID(r.intent) != "" {
+			f[decode.FieldProviderAlias] = row.ID(r.charge)
+		}
 	}
 	if !kind.ofPayment() {
 		f[decode.FieldNote] = note(word, row.Text(r.description))

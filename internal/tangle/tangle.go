@@ -72,6 +72,9 @@ func (d dice) event(knot string) r.Event {
 		e.Category, e.Reference, e.ProviderID = pick(d, r.CategoryChargeback, r.CategoryChargebackReversal), pick(d, "", e.Reference), name("t1", "t2")
 	case r.TypeSettlement:
 		e.Reference, e.ProviderID, e.Batch, e.Line = pick(d, "", e.Reference), pick(d, e.ProviderID, e.ProviderID, name("t3")), name("B1", "B1", "B2"), pick(d, "", "1", "2")
+		if e.Alias = name("", "", "", "t1", "t2"); e.Operation == r.Refund && d.oneIn(2) {
+			e.OriginalReference, e.OriginalID = "", name("t1", "t2")
+		}
 		d.price(&e)
 	case r.TypeBatch:
 		e.Identity, e.Fact = r.Identity{Provider: e.Provider}, r.Fact{Type: r.TypeBatch, At: e.At, Currency: e.Currency, Batch: name("B1", "B2")}

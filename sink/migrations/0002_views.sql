@@ -56,6 +56,7 @@ SELECT
     rare[4] AS import_file,
     toInt64OrZero(rare[5]) AS import_row,
     rare[7] AS provider_alias,
+    rare[13] AS original_provider_id,
     rare[8] AS rate,
     rare[9] AS method,
     rare[10] AS merchant,
