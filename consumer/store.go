@@ -25,6 +25,8 @@ type Store interface {
 
 // settlementStore is what the tier reads and writes. Times are the server's.
 type settlementStore interface {
+	Claiming(ctx context.Context) ([]reconcile.AccountID, error)
+	HasUnclaimed(ctx context.Context, account reconcile.AccountID) (bool, error)
 	Touched(ctx context.Context, since time.Time) ([]reconcile.BatchID, error)
 	SumBatches(ctx context.Context, batches []reconcile.BatchID, totals reconcile.Totals) error
 	Movements(ctx context.Context, subject reconcile.Subject, found func(reconcile.Stored) error) error

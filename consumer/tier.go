@@ -32,6 +32,7 @@ type tier struct {
 	// proof between them: the first may have met the judges half way through a report.
 	seen             map[reconcile.Key]reconcile.Finding
 	unsettled        bool
+	claiming         []reconcile.AccountID
 	next, nextLookAt reconcile.Time
 }
 
@@ -62,9 +63,15 @@ func (t *tier) run(stop context.Context) (took time.Duration, err error) {
 		return 0, nil
 	}
 	began := time.Now()
+	if err := t.announceClaims(ctx); err != nil {
+		return 0, err
+	}
 	withdrew, err := t.spreadWithdrawals(ctx, checkpoint)
 	if err == nil && !withdrew {
 		err = t.tieOut(ctx, now, checkpoint)
+	}
+	if err == nil && !withdrew && len(t.claiming) == 0 && !t.unsettled {
+		t.metrics.tied.Set(float64(now.Milli()) / 1000)
 	}
 	if took = time.Since(began); err == nil && now >= t.nextLookAt {
 		err = t.lookForLateReports(ctx, now)
@@ -114,9 +121,7 @@ func (t *tier) tieOut(ctx context.Context, now reconcile.Time, checkpoint time.T
 		}
 		t.next = min(tied.Deadline, now.Add(tieAuditEvery))
 	}
-	if t.mark = checkpoint; !t.unsettled {
-		t.metrics.tied.Set(float64(now.Milli()) / 1000)
-	}
+	t.mark = checkpoint
 	return nil
 }
 

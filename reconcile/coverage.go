@@ -13,6 +13,11 @@ const (
 	ProofConfirmation
 	// ProofBooking is a success or failure in our books that follows a pending.
 	ProofBooking
+	// ProofBareID is a line or notice that needs a payment's provider id to find it. Most accounts
+	// never have one, so payments claim their ids only from then on. It has no date, and is never withdrawn.
+	ProofBareID
+	// ProofClaimed says that every payment stored before that has since claimed its ids.
+	ProofClaimed
 	proofCount
 )
 
@@ -23,7 +28,17 @@ type ProofSet uint8
 type Proofs [proofCount]Time
 
 // NoProofs is the Proofs of an account with no events.
-var NoProofs = Proofs{Never, Never, Never, Never}
+var NoProofs = Proofs{Never, Never, Never, Never, Never, Never}
+
+// Proven returns proofs of which only the given one, which has no date, is known.
+func Proven(proof Proof) Proofs {
+	proofs := NoProofs
+	proofs[proof] = 0
+	return proofs
+}
+
+// Has reports whether a proof is known.
+func (p Proofs) Has(proof Proof) bool { return p[proof] != Never }
 
 // Coverage holds each account's earliest proofs.
 type Coverage map[AccountID]Proofs
@@ -71,7 +86,7 @@ type CheckCoverage struct {
 	Reason string
 }
 
-var coverageWords = [proofCount]struct {
+var coverageWords = [ProofBareID]struct {
 	setting, proof string
 	opens          Kind
 }{
@@ -85,8 +100,8 @@ var coverageWords = [proofCount]struct {
 func (c Coverage) Explain(account AccountID, policy *Policy) []CheckCoverage {
 	terms := policy.For(account.Provider)
 	var checks []CheckCoverage
-	for proof, at := range c.Of(account) {
-		words := coverageWords[proof]
+	for proof, words := range coverageWords {
+		at := c.Of(account)[proof]
 		check := CheckCoverage{AccountID: account, Check: words.setting, Opens: words.opens, From: Never}
 		switch mode := terms.mode(Proof(proof)); {
 		case mode == Off:

@@ -96,8 +96,17 @@ func (e *Evidence) Retracted(account AccountID) (stamp uint32) {
 	return stamp
 }
 
+// AllClaimed returns the message that gives an account ProofClaimed.
+func AllClaimed(account AccountID) Forward {
+	key := Identity{Subject: SubjectAccount, Provider: account.Provider, Account: account.Account}.Key()
+	return Forward{To: key, Link: Link{From: key}}
+}
+
 // Testify gives what the events of a case prove, by the import that they came in.
 func Testify(key Key, c *Case, note func(Witness, Proofs)) {
+	if key.Subject() == SubjectAccount {
+		note(Witness{AccountID: key.Identity().AccountID()}, Proven(ProofClaimed))
+	}
 	if len(c.facts) == 0 {
 		return
 	}
@@ -107,6 +116,9 @@ func Testify(key Key, c *Case, note func(Witness, Proofs)) {
 		f := &c.facts[i]
 		if id.Subject == SubjectFile {
 			note(Witness{File: f.Imported.File, Imported: f.At}, NoProofs)
+		}
+		if id.Subject == SubjectTransaction && (id.Operation != Refund || f.OriginalID != "") {
+			note(Witness{AccountID: id.AccountID()}, Proven(ProofBareID))
 		}
 		if id.Subject != SubjectPayment && id.Subject != SubjectTransaction || f.Type > TypeSettlement {
 			continue

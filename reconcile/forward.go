@@ -51,6 +51,9 @@ func (p *payment) forwards(all *Case) []Forward {
 	return out.forwards
 }
 
+// claimsIDs is always true of refunds, which are few, and which reports often name by id alone.
+func (p *payment) claimsIDs() bool { return p.id.Operation == Refund || p.proofs.Has(ProofBareID) }
+
 // claimIDs asks for the lines that carry only one of the payment's provider ids, and takes those that come unasked.
 func (p *payment) claimIDs(all *Case, out *outgoing) {
 	var last string
@@ -63,6 +66,9 @@ func (p *payment) claimIDs(all *Case, out *outgoing) {
 				}
 			}
 		}
+	}
+	if !p.claimsIDs() {
+		return
 	}
 	if p.books.stand == booksEmpty {
 		sendEach(p.own, ClaimID)

@@ -31,6 +31,8 @@ const (
 	// SubjectBatch is a batch's payout, and SubjectBank an entry or the start of a statement.
 	SubjectBatch Subject = 't'
 	SubjectBank  Subject = 'b'
+	// SubjectAccount is where word about a whole account is sent.
+	SubjectAccount Subject = 'a'
 	// SubjectFile is a file that has been withdrawn.
 	SubjectFile Subject = 'f'
 )

@@ -105,7 +105,7 @@ func (l *Ledger) Judge(now Time) iter.Seq2[Key, *Verdict] {
 				return
 			}
 		}
-		l.tied = TieOut(l.rule.Policy, totals, l.movements, now)
+		l.tied = TieOut(l.rule.Policy, totals, l.casesOf, now)
 		for _, key := range slices.Sorted(maps.Keys(l.tied.Findings)) {
 			if v = (Verdict{Findings: []Finding{l.tied.Findings[key]}, Deadline: Never}); !yield(key, &v) {
 				return
@@ -114,7 +114,7 @@ func (l *Ledger) Judge(now Time) iter.Seq2[Key, *Verdict] {
 	}
 }
 
-func (l *Ledger) movements(subject Subject) iter.Seq2[Key, *Case] {
+func (l *Ledger) casesOf(subject Subject) iter.Seq2[Key, *Case] {
 	return func(yield func(Key, *Case) bool) {
 		for i, c := range l.cases {
 			if c.key.Subject() == subject && !yield(c.key, l.load(int32(i))) {
@@ -137,11 +137,16 @@ func (l *Ledger) deliverForwards() {
 		queue[i], l.cases[i].queued = int32(i), true
 	}
 	note := func(w Witness, proofs Proofs) { l.evidence.Note(w, proofs) }
+	for key, c := range l.casesOf(SubjectTransaction) {
+		if Testify(key, c, note); !c.HasOnlyLinks() {
+			note(Witness{AccountID: key.Identity().AccountID()}, Proven(ProofClaimed))
+		}
+	}
 	for ; len(queue) > 0; queue = queue[1:] {
 		from := queue[0]
 		key, c := l.cases[from].key, l.load(from)
 		Testify(key, c, note)
-		forwards := Forwards(key, c)
+		forwards := l.rule.Forwards(key, c)
 		said := l.cases[from].said
 		l.cases[from].queued, l.cases[from].said = false, l.digest(forwards)
 		for i := 0; i < len(forwards) && said != l.cases[from].said; i++ {

@@ -148,12 +148,9 @@ func (p *modelPayment) excess() int64 {
 	if charges < 2 || p.books != none && p.expected.currency != p.collected.currency {
 		return 0
 	}
-	if p.books == none && slices.ContainsFunc(p.lines, func(f Fact) bool { return f.OriginalReference == p.Reference }) {
-		return 0
-	}
 	if p.books != none {
 		largest = p.expected.minor
-	} else if len(where(p.statuses, func(s Fact) bool { return s.OriginalReference == p.Reference })) > 0 {
+	} else if len(where(slices.Concat(p.statuses, p.lines), func(s Fact) bool { return s.OriginalReference == p.Reference })) > 0 {
 		return 0
 	}
 	return max(0, sum-largest)

@@ -35,7 +35,9 @@ func (p *payment) read(c *Case) {
 }
 
 func (p *payment) judge() {
-	p.Reportable = true
+	if p.Reportable = true; !p.claimsIDs() {
+		p.Awaits |= 1 << ProofBareID
+	}
 	if p.describe(); p.FirstAt != Never {
 		p.State = p.state()
 	}

@@ -16,8 +16,10 @@ type Record struct {
 	Heard Time
 	// SafeToRetry means that the published state is StateSafeToRetry.
 	SafeToRetry bool
-	Open        []Published
-	waiting     []waiting
+	// Claimed means that the case has sent its forwards since its account got ProofBareID.
+	Claimed bool
+	Open    []Published
+	waiting []waiting
 }
 
 // waiting is a finding, or a change to one, that has held without a break since a time not yet proven.
@@ -104,7 +106,7 @@ func (r *Record) Append(b []byte) []byte {
 	b = r.append(append(b, recordFormat))
 	b = binary.AppendVarint(b, r.Born.Milli())
 	b = binary.AppendVarint(b, r.Heard.Milli()-r.Born.Milli())
-	b = binary.AppendUvarint(append(b, flag(1, r.SafeToRetry)), uint64(len(r.Open)))
+	b = binary.AppendUvarint(append(b, flag(1, r.SafeToRetry)|flag(2, r.Claimed)), uint64(len(r.Open)))
 	for i := range r.Open {
 		b = r.Open[i].Append(b)
 	}
@@ -128,7 +130,8 @@ func (r *Record) Load(stored string) error {
 	r.read(&from)
 	r.Born = FromMilli(from.varint())
 	r.Heard = r.Born + FromMilli(from.varint())
-	r.SafeToRetry = from.byte() != 0
+	flags := from.byte()
+	r.SafeToRetry, r.Claimed = flags&1 != 0, flags&2 != 0
 	for range from.count() {
 		r.Open = append(r.Open, from.published())
 	}

@@ -63,9 +63,9 @@ func (r Rule) Judge(key Key, c *Case, now Time) Verdict {
 	return j.Verdict
 }
 
-// Forwards returns what a case has to tell others. That depends on its facts
-// alone: not on the time, the terms or the coverage.
-func Forwards(key Key, c *Case) []Forward {
+// Forwards returns what a case has to tell others. That depends on
+// its facts and on ProofBareID: not on the time or the terms.
+func (r Rule) Forwards(key Key, c *Case) []Forward {
 	j := newJudgement(key, c, 0)
 	switch {
 	case j.id.Subject == SubjectOrder:
@@ -74,7 +74,7 @@ func Forwards(key Key, c *Case) []Forward {
 		t := readByID(&j, c)
 		return t.forwards()
 	case j.id.Subject == SubjectPayment && len(c.facts)+len(c.links) > 0:
-		p := payment{judgement: &j, terms: &anyTerms}
+		p := payment{judgement: &j, terms: &anyTerms, proofs: r.Coverage.Of(j.id.AccountID())}
 		p.read(c)
 		return p.forwards(c)
 	}

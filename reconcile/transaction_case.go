@@ -129,6 +129,11 @@ func (t *byID) judge(terms *Terms, proofs Proofs) {
 	if p.describe(); len(p.view.lines) > 0 {
 		t.MatchedBy = MatchNone
 	}
+	p.post()
+	if t.id.Subject == SubjectTransaction && t.id.Operation != Refund && !proofs.Has(ProofClaimed) {
+		t.Awaits |= 1 << ProofClaimed
+		return
+	}
 	if t.id.Subject == SubjectTransaction {
 		p.findChargeback()
 		p.findUnknownID()
@@ -136,7 +141,6 @@ func (t *byID) judge(terms *Terms, proofs Proofs) {
 	if len(p.view.lines) > 0 && !p.beforeHistory() {
 		p.findWrongFee()
 	}
-	p.post()
 }
 
 // findUnknownID reports a charge that no payment claims. With no books at all there is nothing to miss it

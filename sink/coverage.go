@@ -4,6 +4,8 @@ import (
 	"context"
 	"time"
 
+	"github.com/ClickHouse/clickhouse-go/v2"
+
 	"github.com/tieout/tieout/reconcile"
 )
 
@@ -74,4 +76,22 @@ func (db *DB) saveCoverage(ctx context.Context, b *reconcile.Batch) error {
 			return new(r.From.UTC())
 		}),
 	)
+}
+
+// Claiming returns the accounts that have ProofBareID and lack ProofClaimed.
+func (db *DB) Claiming(ctx context.Context) (accounts []reconcile.AccountID, err error) {
+	var account reconcile.AccountID
+	err = db.Query(ctx, "SELECT provider, account FROM proof_rows WHERE at = 0 GROUP BY ALL HAVING countIf(proof = ?) > 0 AND countIf(proof = ?) = 0",
+		[]any{uint8(reconcile.ProofBareID), uint8(reconcile.ProofClaimed)}, []any{&account.Provider, &account.Account}, func() error {
+			accounts = append(accounts, account)
+			return nil
+		})
+	return accounts, err
+}
+
+// HasUnclaimed reports whether some payment of an account has yet to claim its ids.
+func (db *DB) HasUnclaimed(ctx context.Context, account reconcile.AccountID) (found bool, err error) {
+	err = db.Query(clickhouse.Context(ctx, inBackground), "SELECT true FROM payment_rows FINAL WHERE provider = ? AND account = ? AND bitTest(awaits, ?) LIMIT 1",
+		[]any{account.Provider, account.Account, uint8(reconcile.ProofBareID)}, []any{&found}, func() error { return nil })
+	return found, err
 }

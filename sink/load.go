@@ -50,7 +50,8 @@ func (db *DB) Checks(ctx context.Context, partitions []int32, before reconcile.T
 func (db *DB) Outdated(ctx context.Context, partitions []int32, bases []reconcile.Basis, from reconcile.Time, limit int) ([]reconcile.Visit, error) {
 	table, err := ext.NewTable("bases", ext.Column("provider", "String"), ext.Column("account", "String"),
 		ext.Column("terms", "UInt32"), ext.Column("history", "Int64"),
-		ext.Column("settlement", "Int64"), ext.Column("confirmation", "Int64"), ext.Column("booking", "Int64"))
+		ext.Column("settlement", "Int64"), ext.Column("confirmation", "Int64"), ext.Column("booking", "Int64"),
+		ext.Column("bare_id", "Int64"), ext.Column("claimed", "Int64"))
 	if err != nil {
 		return nil, err
 	}
@@ -69,10 +70,12 @@ func (db *DB) Outdated(ctx context.Context, partitions []int32, bases []reconcil
 			OR bitTest(awaits, ?) AND since != history
 			OR bitTest(awaits, ?) AND first_at >= settlement
 			OR bitTest(awaits, ?) AND first_at >= confirmation
-			OR bitTest(awaits, ?) AND first_at >= booking)
+			OR bitTest(awaits, ?) AND first_at >= booking
+			OR bitTest(awaits, ?) AND bare_id = 0
+			OR bitTest(awaits, ?) AND claimed = 0)
 		ORDER BY born LIMIT ?`,
 		from.Milli(), partitions, uint8(reconcile.ProofHistory), uint8(reconcile.ProofSettlement),
-		uint8(reconcile.ProofConfirmation), uint8(reconcile.ProofBooking), limit)
+		uint8(reconcile.ProofConfirmation), uint8(reconcile.ProofBooking), uint8(reconcile.ProofBareID), uint8(reconcile.ProofClaimed), limit)
 }
 
 // visits runs a query on payment_rows, given from its last column on: a time.

@@ -51,7 +51,7 @@ critical  orphaned_timeout  acme      R1         25.00 USD  book_payment  Our ca
 
 1 payment: 1 collected.
 2 findings, at risk: 25.00 USD.
-1 line could not be read.
+1 line could not be read or did not add up.
 Not looked for in acme: missing_settlement (settles_in: no settlement line has been seen).
 Not looked for in acme: unbooked_result (book_within: no result booked after a pending has been seen).
 `

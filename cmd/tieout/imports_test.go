@@ -136,3 +136,21 @@ func TestTheServicePullsFilesFromABucketAndAFolder(t *testing.T) {
 		"reports:report.csv imported 0", "reports:notes.csv failed 1", "bank:statement.xml imported 0")
 	d.want("SELECT count() FROM case_rows WHERE record ILIKE '%office rent%'", "0")
 }
+
+func TestPaymentsStoredLongAgoClaimTheirIDsForTheFirstLineThatNeedsThem(t *testing.T) {
+	t.Parallel()
+	d, paid := newDeployment(t), time.Now().AddDate(0, 0, -30)
+	var report []string
+	for i := range 200 {
+		d.send(d.Names.Attempts, event("acme", fmt.Sprint("R", i), fmt.Sprintf(`"outcome":"succeeded","provider_id":"t%d"`, i), paid))
+		report = append(report, event("acme", "", fmt.Sprintf(`"type":"settlement","provider_id":"t%d"`, i+1), paid.AddDate(0, 0, 10)))
+	}
+	first, second := d.start("", 0), d.start("", 0)
+	d.awaitRest(0, first.addr, second.addr)
+	d.want("SELECT count() FROM case_rows WHERE startsWith(key, 'i')", "0")
+
+	d.send(d.Names.Feed, report...)
+	d.awaitRest(0, first.addr, second.addr)
+	d.want("SELECT matched_by, count() FROM payments GROUP BY ALL", " 1", "provider_id 199")
+	d.want("SELECT reference, kind, status FROM findings", "t200 unknown_reference open")
+}

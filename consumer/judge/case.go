@@ -31,7 +31,12 @@ func (j *Judge) judge(c *touchedCase, stats *Stats) error {
 	if account := c.Key.Identity().AccountID(); account.Provider != "" && !r.HasOnlyLinks() {
 		basis := j.basis(account)
 		e.Terms, e.Since = basis.Terms, basis.Proofs[reconcile.ProofHistory]
-		heard = max(heard, j.coverageHeard[account])
+		if !r.Claimed && basis.Proofs.Has(reconcile.ProofBareID) {
+			if r.Claimed = true; c.Record != "" {
+				news, r.Heard = j.rule.Forwards(c.Key, &r.Case), reconcile.FromMilli(j.batch.At.Milli())
+			}
+		}
+		heard = max(r.Heard, j.coverageHeard[account])
 		for batch := range r.Batches() {
 			j.batch.Touched[reconcile.BatchID{AccountID: account, BatchName: batch}] = true
 		}
@@ -73,13 +78,13 @@ const changesCompared = 4
 func (j *Judge) merge(c *touchedCase) (news []reconcile.Forward, hop uint8, err error) {
 	r := &j.record
 	if c.first < 0 {
-		return nil, 0, nil
+		return nil, 1, nil
 	}
 	var unchanged []reconcile.Forward
 	if c.Record == "" {
 		r.Born = c.logged
 	} else {
-		unchanged = reconcile.Forwards(c.Key, &r.Case)
+		unchanged = j.rule.Forwards(c.Key, &r.Case)
 	}
 
 	changes, isCurrent := 0, false
@@ -96,15 +101,15 @@ func (j *Judge) merge(c *touchedCase) (news []reconcile.Forward, hop uint8, err 
 			unchanged = nil
 		}
 		if r.Heard = reconcile.FromMilli(j.batch.At.Milli()); len(unchanged) > 0 {
-			news, isCurrent = reconcile.Forwards(c.Key, &r.Case), true
+			news, isCurrent = j.rule.Forwards(c.Key, &r.Case), true
 			unchanged = slices.DeleteFunc(unchanged, func(f reconcile.Forward) bool { return !f.Among(news) })
 		}
 	}
 	if changes == 0 {
-		return nil, 0, nil
+		return nil, 1, nil
 	}
 	if !isCurrent {
-		news = reconcile.Forwards(c.Key, &r.Case)
+		news = j.rule.Forwards(c.Key, &r.Case)
 	}
 	return slices.DeleteFunc(news, func(f reconcile.Forward) bool { return f.Among(unchanged) }), min(hop+1, reconcile.MaxHops), nil
 }

@@ -140,7 +140,8 @@ func (j *Judge) Step(ctx context.Context) (Stats, error) {
 }
 
 func (j *Judge) refreshCoverage(ctx context.Context) error {
-	if !j.coverageIsStale {
+	// Once ProofBareID is stored, no step may store a payment that has not claimed its ids.
+	if !j.coverageIsStale && j.Received() == 0 {
 		return nil
 	}
 	stored, mark, err := j.Store.Coverage(ctx, j.coverageMark)

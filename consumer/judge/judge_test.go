@@ -196,10 +196,10 @@ func TestAClaimSentBeforeACrashIsTakenBack(t *testing.T) {
 	crashing.catchUp()
 	committed := len(w.log)
 
-	// R2 tells its order that it is paid and claims its id, and is not stored.
+	// R2 tells its order that it is paid, and is not stored.
 	w.add("R2", status(reconcile.StatusSucceeded, "t2"))
 	crashing.store.save = func(context.Context, *reconcile.Batch) error { return errors.New("killed") }
-	if _, err := crashing.tryStep(); err == nil || len(w.log) != committed+3 {
+	if _, err := crashing.tryStep(); err == nil || len(w.log) != committed+2 {
 		t.Fatalf("got %v, and %d new messages", err, len(w.log)-committed)
 	}
 
