@@ -37,6 +37,22 @@ func (p *payment) findSettlementFaults() {
 	}
 }
 
+// findStrayReversal reports a line that gives back what no sale brought, where no other finding points to the payment.
+func (p *payment) findStrayReversal() {
+	reversed := slices.ContainsFunc(p.view.billed, func(line *Fact) bool { return line.Category == CategoryReversal })
+	if !reversed || len(p.Findings) > 0 || p.State == StateBeforeHistory {
+		return
+	}
+	for _, posting := range p.Postings {
+		if off := posting.with(posting.Amount.abs()); posting.Measure == Unexplained && off.Amount.Exceeds(Minor(p.terms.Tolerance[off.Currency])) {
+			settled := off.with(grossOfSales(p.view.billed, p.id.Operation, off.Currency))
+			p.reportLines(SettlementMismatch, ActionChaseProvider, settled, off,
+				fmt.Sprintf("The report's sales and reversals leave %s unexplained.", off))
+			return
+		}
+	}
+}
+
 func (p *payment) findMissingSettlement() {
 	if !p.paid || !p.covered(ProofSettlement) {
 		return

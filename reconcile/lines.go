@@ -110,6 +110,14 @@ func (f *Fact) NetOrImplied(operation Operation) int64 {
 	return f.gross(operation) - f.Fee.Value
 }
 
+// feeOrImplied returns a line's fee, or else what a sale's amount and net differ by.
+func (f *Fact) feeOrImplied(operation Operation) Amount {
+	if f.Fee.Given || !f.isSale() || f.NetCurrency.Given() {
+		return Minor(f.Fee.Value)
+	}
+	return Minor(f.gross(operation)).Minus(Minor(f.NetOrImplied(operation)))
+}
+
 func grossOfSales(lines []*Fact, operation Operation, currency Currency) (sum Amount) {
 	for _, line := range lines {
 		if line.isSale() && line.Currency == currency {

@@ -58,6 +58,7 @@ func (p *payment) judge() {
 	p.findChargeback()
 	p.planExtraChecks(p.known)
 	p.post()
+	p.findStrayReversal()
 }
 
 // describe fills in what the verdict shows of the payment itself.

@@ -8,7 +8,7 @@ import (
 
 // ruleVersion is raised whenever the rule can give another answer for the same
 // facts, which makes the service judge stored payments again.
-const ruleVersion = 1
+const ruleVersion = 2
 
 // Policy holds the terms of every provider.
 type Policy struct {

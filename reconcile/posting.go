@@ -118,17 +118,17 @@ func (p *payment) postLine(line *Fact, paymentDay Date) {
 	post := func(measure Measure, amount Amount, currency Currency) {
 		p.postAmount(Posting{Measure: measure, Day: day, Money: Money{amount, currency}})
 	}
-	net, fee := Minor(line.NetOrImplied(p.id.Operation)), Minor(line.Fee.Value)
+	net, fee := Minor(line.NetOrImplied(p.id.Operation)), line.feeOrImplied(p.id.Operation)
 	p.Postings = append(p.Postings, Posting{Settled, day, on, Money{net, line.PaidIn()}, line.batchName()})
 	post(Fees, fee, line.PaidIn())
 
 	switch moved := net.Plus(fee); line.Category {
 	case 0, CategoryReversal:
-		if line.NetCurrency.Given() {
+		if len(p.view.lines) == 0 { // it gives back a sale that is not known
+			post(Adjustments, moved, line.PaidIn())
+		} else if line.NetCurrency.Given() {
 			post(Exchanged, Minor(-line.gross(p.id.Operation)), line.Currency)
 			post(Exchanged, moved.Minus(line.netError(p.id.Operation)), line.NetCurrency)
-		} else if len(p.view.lines) == 0 { // it gives back a sale that is not known
-			post(Adjustments, moved, line.Currency)
 		}
 	case CategoryChargeback, CategoryChargebackReversal:
 		post(Chargebacks, moved.negated(), line.PaidIn())
