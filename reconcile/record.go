@@ -3,6 +3,7 @@ package reconcile
 import (
 	"encoding/binary"
 	"errors"
+	"iter"
 	"slices"
 )
 
@@ -14,6 +15,8 @@ type Record struct {
 	Born Time
 	// Heard is when a message last changed the case. Both are whole milliseconds.
 	Heard Time
+	// JudgedAt is the latest proven time that the case was judged by, in whole milliseconds, or zero.
+	JudgedAt Time
 	// SafeToRetry means that the published state is StateSafeToRetry.
 	SafeToRetry bool
 	// Claimed means that the case has sent its forwards since its account got ProofBareID.
@@ -85,6 +88,16 @@ func (r *Record) Publish(v *Verdict, clock, heard Time) (cleared []Published) {
 	return cleared
 }
 
+// Withhold is Publish for a verdict that no proven time can vouch for. Nothing
+// opens or grows, and no wait begins: the caller must have the case judged again.
+func (r *Record) Withhold(v *Verdict, clock, heard Time) (cleared []Published) {
+	deadline := v.Deadline
+	r.waiting = nil
+	cleared = r.Publish(v, clock, clock)
+	r.waiting, v.Deadline, v.HeldUntil = nil, deadline, FromMilli(heard.Milli()+1)
+	return cleared
+}
+
 // Adopt takes over a finding that was published without the record's knowledge,
 // so that the next Publish keeps or clears it. It reports whether it was new.
 func (r *Record) Adopt(p Published) bool {
@@ -93,6 +106,17 @@ func (r *Record) Adopt(p Published) bool {
 	}
 	r.Open = append(r.Open, p)
 	return true
+}
+
+// Senders returns the cases that have sent a link.
+func (r *Record) Senders() iter.Seq[Key] {
+	return func(yield func(Key) bool) {
+		for i := range r.links {
+			if !yield(r.links[i].From) {
+				return
+			}
+		}
+	}
 }
 
 // recordFormat is the first byte of a stored record.
@@ -106,13 +130,16 @@ func (r *Record) Append(b []byte) []byte {
 	b = r.append(append(b, recordFormat))
 	b = binary.AppendVarint(b, r.Born.Milli())
 	b = binary.AppendVarint(b, r.Heard.Milli()-r.Born.Milli())
-	b = binary.AppendUvarint(append(b, flag(1, r.SafeToRetry)|flag(2, r.Claimed)), uint64(len(r.Open)))
+	b = binary.AppendUvarint(append(b, flag(1, r.SafeToRetry)|flag(2, r.Claimed)|flag(4, r.JudgedAt != 0)), uint64(len(r.Open)))
 	for i := range r.Open {
 		b = r.Open[i].Append(b)
 	}
 	b = binary.AppendUvarint(b, uint64(len(r.waiting)))
 	for _, w := range r.waiting {
 		b = binary.AppendVarint(appendCurrency(append(b, byte(w.kind), byte(w.action)), w.currency), int64(w.since))
+	}
+	if r.JudgedAt != 0 {
+		b = binary.AppendVarint(b, r.JudgedAt.Milli()-r.Heard.Milli())
 	}
 	return b
 }
@@ -138,6 +165,9 @@ func (r *Record) Load(stored string) error {
 	for range from.count() {
 		kind, action := Kind(from.byte()), Action(from.byte())
 		r.waiting = append(r.waiting, waiting{slot{kind, from.currency()}, action, Time(from.varint())})
+	}
+	if flags&4 != 0 {
+		r.JudgedAt = r.Heard + FromMilli(from.varint())
 	}
 	return from.err()
 }

@@ -26,7 +26,6 @@ func (j *Judge) judge(c *touchedCase, stats *Stats) error {
 	}
 
 	e := reconcile.Entry{Partition: c.partition, Born: r.Born}
-	heard := r.Heard
 	reconcile.Testify(c.Key, &r.Case, j.noteProofs)
 	if account := c.Key.Identity().AccountID(); account.Provider != "" && !r.HasOnlyLinks() {
 		basis := j.basis(account)
@@ -36,7 +35,6 @@ func (j *Judge) judge(c *touchedCase, stats *Stats) error {
 				news, r.Heard = j.rule.Forwards(c.Key, &r.Case), reconcile.FromMilli(j.batch.At.Milli())
 			}
 		}
-		heard = max(r.Heard, j.coverageHeard[account])
 		for batch := range r.Batches() {
 			j.batch.Touched[reconcile.BatchID{AccountID: account, BatchName: batch}] = true
 		}
@@ -45,7 +43,8 @@ func (j *Judge) judge(c *touchedCase, stats *Stats) error {
 		j.batch.Touched[reconcile.BatchID{}] = true
 	}
 	// A new owner has no proven time yet, but the last owner's still holds.
-	clock := max(j.clock, clockOf(c.Version))
+	clock := max(j.clock, r.JudgedAt)
+	r.JudgedAt = reconcile.FromMilli(clock.Milli())
 	e.Verdict = j.rule.Judge(c.Key, &r.Case, clock)
 	if e.Awaits&(1<<reconcile.ProofHistory) == 0 {
 		e.Since = 0
@@ -56,7 +55,7 @@ func (j *Judge) judge(c *touchedCase, stats *Stats) error {
 	}
 
 	wasOpen := slices.Clone(r.Open)
-	e.Cleared = r.Publish(&e.Verdict, clock, heard)
+	e.Cleared = j.publish(c.Key, &e.Verdict, clock)
 	e.Open = r.Open
 	for _, p := range e.Open {
 		if !slices.ContainsFunc(wasOpen, p.Same) {
@@ -139,8 +138,4 @@ const (
 
 func nextVersion(previous uint64, changes uint32, clock reconcile.Time) uint64 {
 	return max(previous+1, uint64(min(changes, maxChanges))<<clockBits|uint64(clock.Milli()))
-}
-
-func clockOf(version uint64) reconcile.Time {
-	return reconcile.FromMilli(int64(version & (1<<clockBits - 1)))
 }

@@ -30,6 +30,8 @@ type surveys struct {
 	// basisChanged means that stored verdicts may rest on other terms or coverage.
 	basisChanged, sweeping bool
 	sweepFrom, nextSweep   reconcile.Time
+	// audited means that a sweep is due all the same: a frozen owner may have written under its own terms.
+	audited bool
 
 	auditAfterID string
 	auditPause   time.Duration
@@ -71,7 +73,7 @@ func (j *Judge) startSurvey(ctx context.Context) {
 		a.completeUntil() <= j.clock && j.clock < a.earliest,
 		a.checksLeft && j.clock >= s.nextRefill:
 		next = j.refill()
-	case s.sweeping || s.basisChanged && j.clock >= s.nextSweep:
+	case s.sweeping || (s.basisChanged || s.audited) && j.clock >= s.nextSweep:
 		next = j.sweep()
 	case j.clock >= s.nextAudit:
 		next = j.audit()
@@ -134,7 +136,7 @@ func (j *Judge) refill() search {
 func (j *Judge) sweep() search {
 	s := &j.surveys
 	if !s.sweeping {
-		s.sweeping, s.basisChanged, s.sweepFrom = true, false, 0
+		s.sweeping, s.basisChanged, s.audited, s.sweepFrom = true, false, false, 0
 	}
 	bases := make([]reconcile.Basis, 0, len(j.rule.Coverage))
 	for account := range j.rule.Coverage {
@@ -169,6 +171,7 @@ func (j *Judge) audit() search {
 				s.auditAfterID = page[pageSize-1].Shown.ID(page[pageSize-1].Key)
 				return
 			}
+			s.audited = true
 			s.auditAfterID, s.nextAudit, s.auditPause = "", j.clock.Add(s.auditPause), min(2*s.auditPause, longestAuditPause)
 		}, err
 	}

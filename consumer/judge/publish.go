@@ -1,0 +1,37 @@
+package judge
+
+import (
+	"time"
+
+	"github.com/tieout/tieout/reconcile"
+)
+
+// publish brings the record in hand up to as much of a verdict as is proven, and returns the findings that it clears.
+func (j *Judge) publish(key reconcile.Key, v *reconcile.Verdict, clock reconcile.Time) []reconcile.Published {
+	r, isOrder := &j.record, key.Subject() == reconcile.SubjectOrder
+	heard, claiming := r.Heard, false
+	restsOn := func(account reconcile.AccountID) {
+		heard = max(heard, j.coverageHeard[account])
+		// Until all payments have claimed their ids, a line may be with the wrong one or with none.
+		proofs := j.rule.Coverage.Of(account)
+		claiming = claiming || proofs.Has(reconcile.ProofBareID) && !proofs.Has(reconcile.ProofClaimed)
+	}
+	switch {
+	case len(v.Findings) > 0 && isOrder:
+		for payment := range r.Senders() {
+			restsOn(payment.Identity().AccountID())
+		}
+	case !r.HasOnlyLinks():
+		restsOn(key.Identity().AccountID())
+	}
+	if !claiming || len(v.Findings) == 0 && v.State != reconcile.StateSafeToRetry {
+		return r.Publish(v, clock, heard)
+	}
+
+	if isOrder { // it has no account for a sweep to find it by
+		v.Deadline = max(clock, j.batch.At).Add(time.Millisecond)
+	} else {
+		v.Awaits |= 1 << reconcile.ProofClaimed
+	}
+	return r.Withhold(v, clock, heard)
+}
