@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/tieout/tieout/reconcile"
@@ -87,14 +88,17 @@ func (a *agenda) wake(clock reconcile.Time, t *touched) {
 		return
 	}
 	a.earliest = reconcile.Never
-	room := wakesPerStep
+	var due []reconcile.Key
 	for key, alarm := range a.alarms {
-		if alarm.at > clock || room == 0 {
+		if alarm.at > clock || len(due) == wakesPerStep {
 			a.earliest = min(a.earliest, alarm.at)
 			continue
 		}
-		room--
+		due = append(due, key)
+	}
+	slices.Sort(due) // so that a run can be repeated
+	for _, key := range due {
+		t.addVisit(reconcile.Visit{Key: key, Partition: a.alarms[key].partition})
 		delete(a.alarms, key)
-		t.addVisit(reconcile.Visit{Key: key, Partition: alarm.partition})
 	}
 }

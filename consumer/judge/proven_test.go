@@ -1,0 +1,75 @@
+package judge_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/tieout/tieout/internal/testbed"
+	"github.com/tieout/tieout/reconcile"
+)
+
+// Each rewrite raises the version, whose low bits are a time.
+func TestRepeatsDoNotMoveTheClock(t *testing.T) {
+	w := newWorld(t)
+	o := w.takeOver(0)
+	o.catchUp()
+	w.add("R1", attempt(reconcile.OutcomeTimeout))
+	for range 4 {
+		w.log = append(w.log, w.log[0])
+		o.step()
+	}
+	w.want("SELECT kind FROM findings")
+
+	o.catchUp()
+	w.want("SELECT kind FROM findings", "orphaned_timeout")
+}
+
+func TestNothingOpensWhileALineMayBeWithTheWrongPayment(t *testing.T) {
+	w := newWorld(t)
+	o := w.takeOver(0)
+	for _, reference := range []string{"R1", "R2"} {
+		w.add(reference, attempt(reconcile.OutcomeSucceeded))
+	}
+	w.add("R3", attempt(reconcile.OutcomeTimeout))
+	line := reconcile.Event{
+		Identity: reconcile.Identity{Operation: reconcile.Payment, Provider: "acme"},
+		Fact:     reconcile.Fact{Type: reconcile.TypeSettlement, At: start.Add(-day), Amount: reconcile.Some(2500), Currency: usd, ProviderID: "t9"},
+	}
+	w.log = append(w.log, string(reconcile.AppendEvent(nil, line.AppendKey(nil), &line.Fact)))
+	o.catchUp()
+	o.catchUp()
+	w.want("SELECT kind FROM findings")
+
+	w.Forward(new(reconcile.AllClaimed(line.AccountID())))
+	o.awaitRows("SELECT kind FROM open_findings", 2)
+	w.want("SELECT kind FROM findings", "duplicate_order", "orphaned_timeout")
+}
+
+// awaitRows lets time pass until a query has so many rows.
+func (o *owner) awaitRows(query string, count int) {
+	o.t.Helper()
+	testbed.Await(o.t, query, func() bool {
+		o.now = o.now.Add(10 * time.Second)
+		o.catchUp()
+		return len(testbed.Rows(o.t, o.db, query)) == count
+	})
+}
+
+func TestAVerdictOfAFrozenOwnersPolicyIsJudgedAgain(t *testing.T) {
+	w := newWorld(t)
+	w.add("R1", attempt(reconcile.OutcomeTimeout))
+	o := w.takeOver(0)
+	o.awaitRows("SELECT id FROM open_findings", 1)
+	testbed.Await(t, "the first sweep", func() bool {
+		o.catchUp()
+		return !o.Rejudging()
+	})
+
+	// It has a later proof than the case was last judged by, and so its rows stand.
+	frozen := w.takeOver(0)
+	frozen.Policy.Default.Grace = 365 * day
+	frozen.catchUp()
+	w.want("SELECT id FROM open_findings")
+
+	o.awaitRows("SELECT id FROM open_findings", 1)
+}
