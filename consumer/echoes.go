@@ -25,8 +25,10 @@ func (e *echoes) note(deepestHop uint8) {
 	}
 }
 
+func (e *echoes) metadata() string { return fmt.Sprint(e.steps, e.owner) }
+
 func (e *echoes) onCommits(ctx context.Context) context.Context {
-	metadata := fmt.Sprint(e.steps, e.owner)
+	metadata := e.metadata()
 	return kgo.PreCommitFnContext(ctx, func(request *kmsg.OffsetCommitRequest) error {
 		for _, topic := range request.Topics {
 			for i := range topic.Partitions {
