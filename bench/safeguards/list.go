@@ -1,0 +1,103 @@
+package main
+
+func ofRule(name string) test     { return test{"reconcile", name} }
+func ofJudge(name string) test    { return test{"consumer/judge", name} }
+func ofConsumer(name string) test { return test{"consumer", name} }
+func ofService(name string) test  { return test{"cmd/tieout", name} }
+
+var (
+	simulation = ofJudge("TestSimulation")
+	writeOrder = ofJudge("TestTheMemoryStoreWritesInClickHousesOrder")
+	handOver   = ofService("TestAPaymentKeepsItsEventsAsItsPartitionLeavesAndComesBack")
+	aborted    = ofService("TestAnAbortedTransactionIsNeitherReadNorWaitedFor")
+)
+
+var safeguards = []safeguard{
+	{"findings before cases", "sink/save.go", writeOrder, []edit{
+		{" db.SaveFindings,", ""},
+		{"var both errgroup.Group", "var both errgroup.Group\nboth.Go(func() error { return db.SaveFindings(ctx, b) })"},
+	}},
+	{"proofs before cases", "sink/save.go", writeOrder, []edit{
+		{"db.saveProofs, ", ""},
+		{"var both errgroup.Group", "var both errgroup.Group\nboth.Go(func() error { return db.saveProofs(ctx, b) })"},
+	}},
+	{"fsync", "sink/migrations/0001_tables.sql", ofJudge("TestWhatTheMemoryStoreKeepsClickHouseSyncsToDisk"), []edit{
+		{"4096,\n    fsync_after_insert = 1,", "4096,"},
+	}},
+	{"forwards before the insert", "consumer/judge/judge.go", simulation, []edit{
+		{"err := j.Forwarder.Flush(ctx);", "err := j.Store.Save(ctx, b);"},
+		{"return j.Store.Save(ctx, b)", "return j.Forwarder.Flush(ctx)"},
+	}},
+	{"resending a forward that changed back", "consumer/judge/case.go", ofJudge("TestAClaimSentBeforeACrashIsTakenBack"), []edit{
+		{"unchanged = slices.DeleteFunc(unchanged, func(f reconcile.Forward) bool { return !f.Among(news) })", ""},
+	}},
+	{"rewriting a case that a replay does not change", "consumer/judge/case.go", simulation, []edit{
+		{"j.batch.Entries = append(j.batch.Entries, e)", "if c.first < 0 || r.Heard == reconcile.FromMilli(j.batch.At.Milli()) {\nj.batch.Entries = append(j.batch.Entries, e)\n}"},
+	}},
+	{"versions of rows", "consumer/judge/case.go", simulation, []edit{
+		{"uint64(min(changes, maxChanges))<<clockBits|", ""},
+	}},
+	{"versions of forwards", "reconcile/case.go", simulation, []edit{
+		{"l.Version <= c.links[at].Version", "l.Version == c.links[at].Version"},
+	}},
+	{"the hold until a proven time", "reconcile/record.go", simulation, []edit{
+		{"clock >= after(w.since)", "true"},
+	}},
+	{"the hold on safe_to_retry", "reconcile/record.go", simulation, []edit{
+		{"held && !r.SafeToRetry", "false"},
+	}},
+	{"the hold after a change of coverage", "consumer/judge/publish.go", simulation, []edit{
+		{"max(heard, j.coverageHeard[account])", "heard + 0"},
+	}},
+	{"the hold while payments claim their ids", "consumer/judge/publish.go", ofJudge("TestNothingOpensWhileALineMayBeWithTheWrongPayment"), []edit{
+		{"if !claiming ||", "if true || !claiming ||"},
+	}},
+	{"a clock apart from the version", "consumer/judge/case.go", ofJudge("TestRepeatsDoNotMoveTheClock"), []edit{
+		{"max(j.clock, r.JudgedAt)", "max(j.clock, reconcile.FromMilli(int64(c.Version&(1<<clockBits-1))))"},
+	}},
+	{"the search after each audit", "consumer/judge/surveys.go", ofJudge("TestAVerdictOfAFrozenOwnersPolicyIsJudgedAgain"), []edit{
+		{"s.audited = true", ""},
+	}},
+	{"waiting for ProofClaimed", "reconcile/transaction_case.go", simulation, []edit{
+		{"!proofs.Has(ProofClaimed)", "false"},
+	}},
+	{"the audit", "consumer/judge/surveys.go", ofJudge("TestAFrozenOwnerLosesAndItsFindingIsCleared"), []edit{
+		{"case j.clock >= s.nextAudit:", "case false:"},
+	}},
+	{"the search for outdated verdicts", "consumer/judge/surveys.go", simulation, []edit{
+		{"next = j.sweep()", "return"},
+	}},
+	{"counting the hops of forwards", "consumer/judge/case.go", simulation, []edit{
+		{"max(stats.DeepestHop, hop)", "0"},
+	}},
+	{"hops in the proof", "consumer/prover.go", ofConsumer("TestAProofWaitsForEachHopThatForwardsHaveTaken"), []edit{
+		{" || heard.reachedSince(pr.heard, pr.stage)", ""},
+	}},
+	{"a judge's own reading in the proof", "consumer/prover.go", ofConsumer("TestAProofHoldsOnlyForAJudgeThatHasReadThatFar"), []edit{
+		{"read.short(target); !isShort", "read.short(nil); !isShort"},
+	}},
+	{"the lowest facts kept on overflow", "reconcile/case.go", ofRule("TestOrderAndRepetitionChangeNoStoredByteAroundMaxFacts"), []edit{
+		{"newly := c.overflow(); at == end {", "newly := c.overflow(); true {"},
+	}},
+	{"two runs of the tie-out agreeing", "consumer/tier.go", ofConsumer("TestTheTieOutOpensAndClearsOnlyWhenTwoRunsAgree"), []edit{
+		{" || t.seen == nil || t.seen[key] != finding", ""},
+	}},
+	{"the tie-out's hold for an unfinished import", "consumer/tier.go", ofConsumer("TestTheTieOutWaitsForAnUnfinishedImport"), []edit{
+		{"case importing ||", "case importing && false ||"},
+	}},
+	{"committing facts after the store", "consumer/loop.go", ofService("TestFactsAreCommittedOnlyOnceTheyAreStored"), []edit{
+		{"if err := l.step(work);", "m.release(l.echoes.onCommits(work))\nif err := l.step(work);"},
+	}},
+	{"committing input after its facts", "consumer/intake.go", ofService("TestInputIsCommittedOnlyOnceItsFactsAreWritten"), []edit{
+		{"if err := in.delivery.flush(work);", "m.release(work)\nif err := in.delivery.flush(work);"},
+	}},
+	{"dropping the cache on assignment", "consumer/loop.go", handOver, []edit{
+		{"l.dismissJudge()\n\tpartitions,", "partitions,"},
+		{"l.judge = judge.New(", "if l.judge != nil {\nreturn err\n}\nl.judge = judge.New("},
+	}},
+	{"re-keying", "consumer/outbox.go", handOver, []edit{
+		{"o.bundleFor(reconcile.HashOfKey(key))", "o.bundleFor(uint64(f.Origin.Partition) << 62)"},
+	}},
+	{"read_committed", "consumer/group.go", aborted, []edit{{"kgo.ReadCommitted()", "kgo.ReadUncommitted()"}}},
+	{"control records", "consumer/group.go", aborted, []edit{{"kgo.KeepControlRecords(),", ""}}},
+}
