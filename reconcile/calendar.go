@@ -72,7 +72,7 @@ func (c *Calendar) endOf(day Date) Time {
 }
 
 func (c *Calendar) businessDayFrom(day Date) Date {
-	for c.Weekend[(day+Date(time.Thursday))%7] || c.Holidays[day] {
+	for c.Weekend[(day%7+7+Date(time.Thursday))%7] || c.Holidays[day] {
 		day++
 	}
 	return day

@@ -59,11 +59,14 @@ func (c *Case) insert(f *Fact) bool {
 	}
 
 	start, end := c.span(f.Type)
+	if c.Overflowed && at-start == MaxFacts {
+		return false // spares a runaway producer's events the search below
+	}
 	if f.Type.CanBorrow() && f.Imported.File == "" {
 		// A copy with a borrowed time gives way to any earlier copy.
 		for i := start; i < end; i++ {
 			other := &c.facts[i]
-			if other.Imported.File != "" {
+			if other.Imported.File != "" || other.ProviderID != f.ProviderID {
 				continue
 			}
 			if i < at && f.Borrowed && compareContent(f, other) == 0 {

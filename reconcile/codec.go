@@ -51,6 +51,9 @@ func (f *Fact) readHeader(r *reader) {
 	var h [headerSize]byte
 	copy(h[:], r.take(headerSize))
 	f.Type, f.Outcome, f.Status = Type(h[0]), Outcome(h[1]), Status(h[2])
+	if int(f.Outcome) > len(Outcomes) || int(f.Status) > len(Statuses) {
+		r.fail()
+	}
 	f.Borrowed, f.Asked, f.Unusable = h[3]&flagBorrowed != 0, h[3]&flagAsked != 0, h[3]&flagUnusable != 0
 	f.DateOnly = h[3]&flagDateOnly != 0
 	f.At = Time(binary.LittleEndian.Uint64(h[4:]))

@@ -3,6 +3,8 @@ package reconcile
 import (
 	"cmp"
 	"fmt"
+	"slices"
+	"sort"
 )
 
 // excessCharged returns how much several charges took beyond what was due, refunds aside.
@@ -85,5 +87,10 @@ func (p *payment) findReuse() {
 
 // freedBetween reports whether the reference became free again between two neighbouring attempts.
 func (p *payment) freedBetween(before, after *Fact) bool {
-	return before.Outcome == OutcomeFailed || p.view.firstStatus(StatusNotFound, before.At) < after.At
+	statuses := p.view.statuses
+	first := func(from Time) int {
+		return sort.Search(len(statuses), func(i int) bool { return statuses[i].At >= from })
+	}
+	return before.Outcome == OutcomeFailed ||
+		slices.ContainsFunc(statuses[first(before.At):first(max(before.At, after.At))], func(s Fact) bool { return s.Status == StatusNotFound })
 }

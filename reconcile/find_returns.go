@@ -62,13 +62,16 @@ func (p *payment) findChargeback() {
 
 // distinctNotices keeps the latest of the notices that are of one movement: a provider may date its repeats differently.
 func distinctNotices(notices []Fact) (distinct []*Fact) {
-	for i := range notices {
+	if len(notices) == 0 {
+		return nil
+	}
+	seen := map[[4]string]bool{}
+	for i := len(notices) - 1; i >= 0; i-- {
 		n := &notices[i]
-		if n.Category != 0 && !slices.ContainsFunc(notices[i+1:], func(o Fact) bool {
-			return o.Category == n.Category && o.ProviderID == n.ProviderID && o.Line == n.Line && o.Note == n.Note
-		}) {
-			distinct = append(distinct, n)
+		if movement := [...]string{n.Category.String(), n.ProviderID, n.Line, n.Note}; n.Category != 0 && !seen[movement] {
+			seen[movement], distinct = true, append(distinct, n)
 		}
 	}
+	slices.Reverse(distinct)
 	return distinct
 }

@@ -105,11 +105,12 @@ func (p *payment) settlementDifference(settled Money, excess Amount) (Money, str
 func (p *payment) linesExpected() int {
 	var captures []string
 	for i := range p.view.statuses {
-		if s := &p.view.statuses[i]; s.CaptureID != "" && s.Status == StatusSucceeded && !slices.Contains(captures, s.CaptureID) {
+		if s := &p.view.statuses[i]; s.CaptureID != "" && s.Status == StatusSucceeded {
 			captures = append(captures, s.CaptureID)
 		}
 	}
-	return max(1, len(captures), p.view.tally(StatusSucceeded, p.collected.Currency).count)
+	slices.Sort(captures)
+	return max(1, len(slices.Compact(captures)), p.view.tally(StatusSucceeded, p.collected.Currency).count)
 }
 
 // reportLines opens a finding that sets our books beside what was settled.

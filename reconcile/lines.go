@@ -10,9 +10,17 @@ import (
 // standingLines leaves out the lines that another corrects or repeats.
 func standingLines(lines []Fact) []*Fact {
 	var standing []*Fact
+	places := make([]int, len(lines))
+	for i := range places {
+		places[i] = i
+	}
+	byID := indexOf(places, func(i int) string { return lines[i].Line })
 	for i := range lines {
 		line, stands := &lines[i], true
-		for j := 0; j < len(lines) && stands; j++ {
+		for _, j := range byID.candidates(line.Line) {
+			if !stands || line.Line == "" && !line.Borrowed {
+				break
+			}
 			other := &lines[j]
 			sameID := line.Line != "" && other.Line == line.Line && other.Repeat == line.Repeat && other.Batch != ""
 			corrected := sameID && j > i && other.batchName() == line.batchName()
@@ -30,31 +38,42 @@ func standingLines(lines []Fact) []*Fact {
 // readSales returns the lines for the payment itself, under the ids that its statuses use, less what was given back.
 // Where all of an id's were given back, one stays, and a reversal is added to the statuses.
 func readSales(billed []*Fact, statuses []Fact) (sales []*Fact, _ []Fact) {
-	if !slices.ContainsFunc(billed, func(line *Fact) bool { return line.Category != 0 || aliased(line, statuses) != line.ProviderID }) {
+	someAlias := len(billed) > 0 && slices.ContainsFunc(statuses, func(s Fact) bool { return s.Alias != "" })
+	idOf := func(line *Fact) string {
+		if !someAlias && line.Alias == "" {
+			return line.ProviderID
+		}
+		return aliased(line, statuses)
+	}
+	if !slices.ContainsFunc(billed, func(line *Fact) bool { return line.Category != 0 || idOf(line) != line.ProviderID }) {
 		return billed, statuses
 	}
 	for _, line := range billed {
 		if line.Category == 0 {
 			sale := *line
-			sale.ProviderID = aliased(line, statuses)
+			sale.ProviderID = idOf(line)
 			sales = append(sales, &sale)
 		}
 	}
+	reported := len(statuses)
+	statuses = slices.Clip(statuses)
 	for _, back := range billed {
 		if back.Category != CategoryReversal {
 			continue
 		}
-		id, isOnly := aliased(back, statuses), len(sales) == 1
+		id, isOnly := idOf(back), len(sales) == 1
 		its := slices.DeleteFunc(slices.Clone(sales), func(sale *Fact) bool {
 			return sale.Currency != back.Currency || sale.ProviderID != id && sale.ProviderID != "" && id != "" && !isOnly
 		})
 		gone := giveBack(back, its)
 		if len(its) > 0 && len(gone) == len(its) {
-			statuses = append(slices.Clip(statuses), Fact{Type: TypeStatus, Status: StatusReversed, ProviderID: gone[0].ProviderID, At: back.At})
-			slices.SortFunc(statuses, func(a, b Fact) int { return compareFacts(&a, &b) })
+			statuses = append(statuses, Fact{Type: TypeStatus, Status: StatusReversed, ProviderID: gone[0].ProviderID, At: back.At})
 			gone = gone[1:]
 		}
 		sales = slices.DeleteFunc(sales, func(sale *Fact) bool { return slices.Contains(gone, sale) })
+	}
+	if len(statuses) > reported {
+		slices.SortFunc(statuses, func(a, b Fact) int { return compareFacts(&a, &b) })
 	}
 	return sales, statuses
 }

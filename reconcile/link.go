@@ -1,7 +1,5 @@
 package reconcile
 
-import "slices"
-
 // MaxHops is the longest chain of forwards that can stand between an event and a finding
 // or advice to retry: from a status to its id, to the id of a refund's line, to the
 // payment, to the refund in our books, to the payment, to its order, to another payment.
@@ -85,8 +83,9 @@ func (c Carried) appendTo(facts []Fact) []Fact {
 	for r := (reader{rest: string(c)}); r.rest != ""; {
 		var f Fact
 		f.readHeader(&r)
-		f.readTexts(&r)
-		facts = append(facts, f)
+		if f.readTexts(&r); !r.broken {
+			facts = append(facts, f)
+		}
 	}
 	return facts
 }
@@ -101,10 +100,15 @@ type Forward struct {
 
 // Among reports whether one of the forwards says the same to the same case, its version aside.
 func (f Forward) Among(forwards []Forward) bool {
-	return slices.ContainsFunc(forwards, func(other Forward) bool {
-		other.Link.Version = f.Link.Version
-		return f == other
-	})
+	for i := range forwards {
+		if forwards[i].To != f.To {
+			continue
+		}
+		if f.Link.Version = forwards[i].Link.Version; f == forwards[i] {
+			return true
+		}
+	}
+	return false
 }
 
 // outgoing gathers a case's forwards. The first to each case stands.
@@ -112,13 +116,23 @@ type outgoing struct {
 	from     Key
 	version  uint32
 	forwards []Forward
+	// later holds those addressed after the first few.
+	later map[Key]bool
 }
 
 func (o *outgoing) send(to Key, l Link) {
-	for i := range o.forwards {
+	for i := range min(len(o.forwards), few) {
 		if o.forwards[i].To == to {
 			return
 		}
+	}
+	if len(o.forwards) >= few {
+		if o.later == nil {
+			o.later = map[Key]bool{}
+		} else if o.later[to] {
+			return
+		}
+		o.later[to] = true
 	}
 	if o.forwards == nil {
 		o.forwards = make([]Forward, 0, 2)

@@ -87,8 +87,12 @@ func (p *payment) post() {
 	case p.paid && len(p.view.lines) < p.linesExpected() && !isOpen(SettlementMismatch):
 		rest.Measure = Awaited
 	}
+	balanced := make([]Currency, 0, 2)
 	for i := range len(p.Postings) {
-		rest.Money = Money{Currency: p.Postings[i].Currency}
+		if rest.Money = (Money{Currency: p.Postings[i].Currency}); slices.Contains(balanced, rest.Currency) {
+			continue
+		}
+		balanced = append(balanced, rest.Currency)
 		for j := range p.Postings {
 			if other := &p.Postings[j]; other.Currency == rest.Currency {
 				rest.Amount = rest.Amount.Plus(other.Signed())

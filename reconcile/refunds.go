@@ -87,18 +87,25 @@ type refundPair struct{ lines, booked *Link }
 // pairRefunds gives each offer a refund of the same amount. Refunds of one payment and amount are interchangeable.
 func (p *payment) pairRefunds() (pairs []refundPair) {
 	for i := range p.links {
-		if p.links[i].Claim != ClaimRefundLines {
-			continue
+		if p.links[i].Claim == ClaimRefundLines {
+			pairs = append(pairs, refundPair{lines: &p.links[i]})
 		}
-		pair := refundPair{lines: &p.links[i]}
-		for j := range p.links {
-			l := &p.links[j]
-			better := l.Knowledge >= AttemptedOnly && (pair.booked == nil || l.Knowledge > pair.booked.Knowledge)
-			if better && l.Amount == pair.lines.Amount && !isPaired(pairs, l) {
-				pair.booked = l
+	}
+	if len(pairs) == 0 {
+		return nil
+	}
+	unpaired := map[Money][]*Link{}
+	for _, knowledge := range [...]Knowledge{BookedOnly, AttemptedOnly} {
+		for i := range p.links {
+			if l := &p.links[i]; l.Knowledge == knowledge {
+				unpaired[l.Amount] = append(unpaired[l.Amount], l)
 			}
 		}
-		pairs = append(pairs, pair)
+	}
+	for i, pair := range pairs {
+		if refunds := unpaired[pair.lines.Amount]; len(refunds) > 0 {
+			pairs[i].booked, unpaired[pair.lines.Amount] = refunds[0], refunds[1:]
+		}
 	}
 	return pairs
 }

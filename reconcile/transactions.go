@@ -73,14 +73,21 @@ func readTransaction(id string, statuses []Fact, expected Money) transaction {
 // capturedInParts sums a transaction's captures that stand, if any does. A
 // failure or reversal with a capture id then ends only that part, or what was never captured.
 func capturedInParts(id string, statuses []Fact) (sum Money, some bool) {
+	var lastWords map[string]int
+	for i := range statuses {
+		if s := &statuses[i]; s.CaptureID != "" && s.ProviderID == id && s.Status != StatusPending {
+			if lastWords == nil {
+				lastWords = map[string]int{}
+			}
+			lastWords[s.CaptureID] = i
+		}
+	}
 	for i := range statuses {
 		s := &statuses[i]
 		if s.CaptureID == "" || s.ProviderID != id || s.Status != StatusSucceeded || !s.Amount.Given || some && s.Currency != sum.Currency {
 			continue
 		}
-		if !slices.ContainsFunc(statuses[i+1:], func(later Fact) bool {
-			return later.ProviderID == id && later.CaptureID == s.CaptureID && later.Status != StatusPending
-		}) {
+		if lastWords[s.CaptureID] == i {
 			sum, some = Money{sum.Amount.Plus(Minor(s.Amount.Value)), s.Currency}, true
 		}
 	}
@@ -94,12 +101,12 @@ func readTransactions(statuses []Fact, lines []*Fact, b *books) (found []transac
 		return t.status != 0 && (t.status != StatusFailed || t.reached[StatusFailed] >= retry)
 	}
 
-	someUnnamed := false
+	someUnnamed, byID := false, indexOf(statuses, providerIDOf)
 	for i := range statuses {
 		id := statuses[i].ProviderID
 		someUnnamed = someUnnamed || id == ""
 		if id != "" && indexOfTransaction(found, id) < 0 {
-			found = append(found, readTransaction(id, statuses, b.expected()))
+			found = append(found, readTransaction(id, byID.candidates(id), b.expected()))
 		}
 	}
 	found = slices.DeleteFunc(found, func(t transaction) bool { return !counts(&t) })
@@ -115,9 +122,9 @@ func readTransactions(statuses []Fact, lines []*Fact, b *books) (found []transac
 	}
 	for i := range found {
 		t := &found[i]
-		for _, line := range lines {
-			if !t.money.Currency.Given() && t.canBe(line) {
-				t.money = line.money()
+		for j := 0; j < len(lines) && !t.money.Currency.Given(); j++ {
+			if t.canBe(lines[j]) {
+				t.money = lines[j].money()
 			}
 		}
 	}

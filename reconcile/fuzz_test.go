@@ -1,0 +1,106 @@
+package reconcile_test
+
+import (
+	"bytes"
+	"math/big"
+	"regexp"
+	"testing"
+
+	. "github.com/tieout/tieout/reconcile"
+)
+
+var decimalNumber = regexp.MustCompile(`^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?(\d+))?$`)
+
+func FuzzDecimal(f *testing.F) {
+	for _, text := range []string{"25.00", "-0.001", "+.5", "1e2", "1200E-2", "9999999999999999.99", "1e16", "1,5", "0x10"} {
+		f.Add(text, uint8(2))
+	}
+	f.Fuzz(func(t *testing.T, text string, decimals uint8) {
+		decimals %= 19
+		got, err := ParseDecimal(text, int(decimals))
+		parts := decimalNumber.FindStringSubmatch(text)
+		if parts == nil && err == nil {
+			t.Fatalf("read as %d", got)
+		}
+		if parts == nil || len(parts[3]) > 4 {
+			return
+		}
+		want, _ := new(big.Rat).SetString(text)
+		want.Mul(want, new(big.Rat).SetInt(powerOfTen(int(decimals))))
+		if fits := want.IsInt() && want.Num().CmpAbs(powerOfTen(18)) < 0; fits != (err == nil) || fits && want.Num().Int64() != got {
+			t.Fatalf("got %d and %v, want %s", got, err, want)
+		}
+	})
+}
+
+// wantSoundVerdict stores and judges a record as the service would.
+func wantSoundVerdict(t *testing.T, key Key, r *Record) {
+	rule := Rule{Policy: &Policy{Default: new(DefaultTerms())}, Coverage: Coverage{key.Identity().AccountID(): Proven(ProofBareID)}}
+	Testify(key, &r.Case, func(Witness, Proofs) {})
+	verdict := rule.Judge(key, &r.Case, Latest)
+	balance := map[Currency]Amount{}
+	for _, p := range verdict.Postings {
+		balance[p.Currency] = balance[p.Currency].Plus(p.Signed())
+	}
+	for currency, rest := range balance {
+		if !rest.IsZero() {
+			t.Fatalf("the postings are out by %s", Money{Amount: rest, Currency: currency})
+		}
+	}
+	for _, forward := range rule.Forwards(key, &r.Case) {
+		if m, rest, err := NextMessage(string(AppendForward(nil, &forward))); err != nil || rest != "" || m.To != forward.To {
+			t.Fatalf("the forward %+v cannot be read: %v", forward, err)
+		}
+	}
+	r.Publish(&verdict, Latest, 0)
+	var again Record
+	stored := r.Append(nil)
+	if err := again.Load(string(stored)); err != nil || len(again.Open) != len(r.Open) || !bytes.Equal(again.Append(nil), stored) {
+		t.Fatalf("%q does not survive storage: %v", stored, err)
+	}
+}
+
+func FuzzStoredRecord(f *testing.F) {
+	for seed := range 12 {
+		f.Add(uint8(seed), string(randomRecord(newDice(seed)).Append(nil)))
+	}
+	f.Fuzz(func(t *testing.T, kind uint8, stored string) {
+		subjects := []Subject{SubjectPayment, SubjectOrder, SubjectTransaction, SubjectLine}
+		var r Record
+		if r.Load(stored) == nil {
+			wantSoundVerdict(t, Identity{Subject: subjects[kind%4], Operation: Operation(1 + kind%3), Provider: "acme", Reference: "R1"}.Key(), &r)
+		}
+	})
+}
+
+func FuzzMessages(f *testing.F) {
+	for seed := range 12 {
+		d := newDice(seed)
+		key := Identity{Subject: SubjectPayment, Operation: Operation(1 + seed%3), Provider: "acme", Reference: "R1"}.Key()
+		var run []byte
+		for _, fact := range randomFacts(d) {
+			run = AppendEvent(run, []byte(key), &fact)
+		}
+		for _, link := range randomLinks(d, 2) {
+			run = AppendForward(run, &Forward{To: key, Link: link, Hop: 1})
+		}
+		f.Add(string(run))
+	}
+	f.Fuzz(func(t *testing.T, run string) {
+		records := map[Key]*Record{}
+		for m, rest, err := NextMessage(run); err == nil; m, rest, err = NextMessage(rest) {
+			if records[m.To] == nil {
+				records[m.To] = &Record{}
+			}
+			if _, err := records[m.To].Receive(m); err != nil {
+				break
+			}
+			if effect, _ := records[m.To].Receive(m); effect != Unchanged {
+				t.Fatalf("a repeat of %+v changed its case", m)
+			}
+		}
+		for key, r := range records {
+			wantSoundVerdict(t, key, r)
+		}
+	})
+}
