@@ -12,7 +12,6 @@ import (
 	"net/http"
 	"net/url"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/tieout/tieout/feeds/decode"
@@ -20,9 +19,7 @@ import (
 )
 
 const (
-	connectTimeout = 10 * time.Second
-	// A shorter value, such as a page size from the environment, would be taken out of everything.
-	shortestSecret             = 4
+	connectTimeout             = 10 * time.Second
 	maxAnswerBytes             = 16 << 20
 	defaultPause, longestPause = time.Second, 15 * time.Minute
 )
@@ -66,7 +63,7 @@ type Answer struct {
 	// Body is nil if it is not JSON.
 	Body mapping.Value
 
-	secrets []string
+	secrets decode.Secrets
 }
 
 // OK reports whether the status is 2xx and the body is JSON.
@@ -90,14 +87,10 @@ func (a Answer) Refusal() error {
 }
 
 // Redact takes the credentials out of a text that may quote the answer.
-func (a Answer) Redact(text string) string {
-	for _, secret := range a.secrets {
-		if len(secret) >= shortestSecret {
-			text = strings.ReplaceAll(text, secret, "***")
-		}
-	}
-	return text
-}
+func (a Answer) Redact(text string) string { return a.secrets.Hide(text) }
+
+// RedactError is Redact for an error, which may be nil.
+func (a Answer) RedactError(err error) error { return a.secrets.HideIn(err) }
 
 // SlowDownError means that the provider asked for a pause.
 type SlowDownError struct {
@@ -133,6 +126,7 @@ func (a *API) Do(ctx context.Context, request Request, values Values, refused fu
 }
 
 func (a *API) send(ctx context.Context, template Request, values Values) (Answer, error) {
+	secrets := append(decode.Secrets{values["token"]}, a.settings.Secrets...)
 	request, body, err := template.build(ctx, a.settings.URL, values)
 	if err != nil {
 		return Answer{}, withoutURL(err)
@@ -142,7 +136,7 @@ func (a *API) send(ctx context.Context, template Request, values Values) (Answer
 	}
 	response, err := a.http.Do(request)
 	if err != nil {
-		return Answer{}, withoutURL(err)
+		return Answer{}, secrets.HideIn(withoutURL(err)) // it quotes an answer that is not HTTP
 	}
 	defer response.Body.Close() //nolint:errcheck // it has been read
 
@@ -155,10 +149,12 @@ func (a *API) send(ctx context.Context, template Request, values Values) (Answer
 	case len(content) > maxAnswerBytes:
 		return Answer{}, fmt.Errorf("the answer is over %d MiB", maxAnswerBytes>>20)
 	case err != nil:
-		return Answer{}, err
+		return Answer{}, secrets.HideIn(err)
 	}
-	answer := Answer{Status: response.StatusCode, secrets: append([]string{values["token"]}, a.settings.Secrets...)}
-	answer.Body, _ = mapping.ParseJSON(content)
+	answer := Answer{Status: response.StatusCode, secrets: secrets}
+	if answer.Body, err = mapping.ParseJSON(content); errors.Is(err, mapping.ErrTooManyValues) {
+		return Answer{}, fmt.Errorf("the answer is too large: %w", mapping.ErrTooManyValues)
+	}
 	return answer, nil
 }
 

@@ -6,9 +6,11 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"net/http"
 	"net/url"
 	"strings"
+	"unicode"
 )
 
 // Request is a template. Its texts may hold placeholders such as {reference}.
@@ -23,8 +25,8 @@ type Request struct {
 // Values fill a request's placeholders, by name. They are escaped for wherever they land.
 type Values map[string]string
 
-// ErrNotAPath means that a value would lead a request to another path.
-var ErrNotAPath = errors.New("a value of . or .. cannot be put in a path")
+// ErrUnfitValue means that a value cannot be escaped for where it would stand.
+var ErrUnfitValue = errors.New("a value cannot be put in the request")
 
 func (v Values) filler(escape func(string) string) *strings.Replacer {
 	var pairs []string
@@ -37,7 +39,7 @@ func (v Values) filler(escape func(string) string) *strings.Replacer {
 func (r Request) build(ctx context.Context, base string, values Values) (*http.Request, []byte, error) {
 	path := values.filler(url.PathEscape).Replace(r.Path)
 	if strings.Contains(path+"/", "/./") || strings.Contains(path+"/", "/../") {
-		return nil, nil, ErrNotAPath
+		return nil, nil, fmt.Errorf("%w: . or .. would lead to another path", ErrUnfitValue)
 	}
 	fill := values.filler(func(value string) string { return value }).Replace
 	address := strings.TrimSuffix(base, "/") + path
@@ -64,6 +66,10 @@ func (r Request) build(ctx context.Context, base string, values Values) (*http.R
 		method = http.MethodGet
 	}
 	for name, value := range r.Headers {
+		// A fault of the template's own is no reason to give up on one payment.
+		if hasControls(fill(value)) && !hasControls(value) {
+			return nil, nil, fmt.Errorf("%w: a header cannot hold control characters", ErrUnfitValue)
+		}
 		header.Set(name, fill(value))
 	}
 
@@ -73,6 +79,8 @@ func (r Request) build(ctx context.Context, base string, values Values) (*http.R
 	}
 	return request, body.Bytes(), err
 }
+
+func hasControls(text string) bool { return strings.ContainsFunc(text, unicode.IsControl) }
 
 // encodeForm leaves out a field that is empty, such as a feed's first cursor.
 func encodeForm(fields map[string]string, fill func(string) string) string {

@@ -9,6 +9,7 @@ import (
 var (
 	digitRun     = regexp.MustCompile(`\d(?:[ .-]?\d){12,}`)
 	credential   = regexp.MustCompile(`(?i)("\w*(?:secret|token|password|api_?key|authorization)\w*\\?"\s*:\s*\\?")[^"]*?(\\?"|$)`)
+	bankType     = regexp.MustCompile(`(?i)type\W+bank\b`)
 	securityCode = regexp.MustCompile(`(?i)((?:cvv2?|cvc2?|security_?code)\\?"?\s*[:=]\s*\\?"?)\d{3,4}`)
 )
 
@@ -61,12 +62,25 @@ func Quote(value string) string { return fmt.Sprintf("%.60q", Excerpt(value, 256
 
 // Excerpt returns the start of a text, masked and as valid UTF-8.
 func Excerpt(text string, mostBytes int) string {
-	masked := Mask(text[:min(len(text), mostBytes+4*longestCard)])
+	const widestCard = 2 * longestCard
+	read := min(len(text), mostBytes+2*widestCard)
+	masked := Mask(text[:read])
+	if read < len(text) { // its end may be the start of a card number
+		masked = masked[:max(0, len(masked)-widestCard)]
+	}
 	return strings.ToValidUTF8(masked[:min(len(masked), mostBytes)], "\uFFFD")
 }
 
-// KeptPayload returns what is stored of a rejected record.
+// KeptPayload returns what is stored of a rejected record: nothing if it is a bank entry, which may be anyone's.
 func KeptPayload(record []byte) string {
 	const kept = 16 << 10
-	return Excerpt(string(record[:min(len(record), 2*kept)]), kept)
+	if bankType.Match(record[:min(len(record), 2*MaxRecordBytes)]) {
+		return ""
+	}
+	text := string(record[:min(len(record), 2*kept)])
+	if strings.HasPrefix(text, "\x00") {
+		// In Avro and Protobuf, the bytes around a card number may pass for digits.
+		text = digitRun.ReplaceAllLiteralString(text, "***")
+	}
+	return Excerpt(text, kept)
 }

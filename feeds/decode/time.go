@@ -12,7 +12,9 @@ import (
 func (v *values) readTime(e *reconcile.Event, zone *time.Location, logged time.Time) {
 	text := v.text(FieldAt)
 	if text == "" {
-		v.require(FieldAt, reconcile.Plausible(logged))
+		if v.require(FieldAt, !logged.IsZero()); !reconcile.Plausible(logged) {
+			v.reject(FieldAt, "is missing, and the record's timestamp "+errImplausible.Error())
+		}
 		e.At, e.Borrowed = reconcile.TimeOf(logged), e.Type.CanBorrow()
 		return
 	}

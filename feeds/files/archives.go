@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"path"
 	"slices"
 	"strings"
@@ -21,11 +22,13 @@ const (
 	// maxSpooledBytes is for a zip or XLSX inside another file, which is unpacked to a temporary file.
 	maxSpooledBytes = 1 << 30
 	maxMembers      = 10_000
+	maxIndexBytes   = maxMembers << 10
 	maxDepth        = 3
 )
 
 var (
 	errTooLarge = fmt.Errorf("it unpacks to over the limit of %d GiB", maxUnpackedBytes>>30)
+	errTooMany  = fmt.Errorf("it holds over the limit of %d files and sheets", maxMembers)
 	errTooDeep  = fmt.Errorf("it is packed over the limit of %d times", maxDepth)
 )
 
@@ -81,17 +84,43 @@ func (f *reading) readZip(s source) error {
 	if s.direct == nil {
 		return f.readSpooled(s)
 	}
-	archive, err := zip.NewReader(s.direct, s.direct.Size())
-	if err != nil && !errors.Is(err, zip.ErrInsecurePath) { // nothing is written under a member's name
-		return damaged(err)
-	}
+	content := &rationed{s.direct, maxIndexBytes}
+	archive, err := zip.NewReader(content, s.direct.Size())
+	content.left = math.MaxInt64
 	switch {
+	case errors.Is(err, errTooMany):
+		return err
+	case err != nil && !errors.Is(err, zip.ErrInsecurePath): // nothing is written under a member's name
+		return damaged(err)
+	case f.unpacked+declaredSize(archive) > maxUnpackedBytes:
+		return errTooLarge
 	case table.IsWorkbook(archive):
 		return f.readWorkbook(s.name, archive)
 	case slices.ContainsFunc(archive.File, isOfOtherDocument):
 		return unknownFormatError("this is an office document that is not XLSX: save it as XLSX or CSV")
 	}
 	return f.readMembers(s, slices.DeleteFunc(archive.File, isClutter))
+}
+
+// rationed stops the reading of a zip's index, which is held in memory before its members can be counted.
+type rationed struct {
+	from io.ReaderAt
+	left int64
+}
+
+func (r *rationed) ReadAt(b []byte, offset int64) (int, error) {
+	if r.left -= int64(len(b)); r.left < 0 {
+		return 0, errTooMany
+	}
+	return r.from.ReadAt(b, offset)
+}
+
+// declaredSize can be believed: a member that runs past its size is damaged.
+func declaredSize(archive *zip.Reader) (size int64) {
+	for _, member := range archive.File {
+		size += int64(min(member.UncompressedSize64, maxUnpackedBytes+1))
+	}
+	return size
 }
 
 func (f *reading) readSpooled(s source) error {
@@ -124,7 +153,7 @@ func isClutter(member *zip.File) bool {
 
 func (f *reading) countMembers(more int) error {
 	if f.members += more; f.members > maxMembers {
-		return fmt.Errorf("it holds over the limit of %d files and sheets", maxMembers)
+		return errTooMany
 	}
 	return nil
 }

@@ -86,27 +86,39 @@ func startsDocument(start []byte) bool {
 // readDocuments reads a list of records, or records that follow each other. A
 // fault in the JSON itself ends it, since there is no telling where the next record starts.
 func (r *jsonFile) readDocuments(file *bufio.Reader, isList bool) error {
-	source := &lineCounter{from: file}
+	source := &lineCounter{from: file, limit: 2 * decode.MaxRecordBytes}
 	documents := json.NewDecoder(source)
 	if isList {
 		_, _ = documents.Token() // the bracket that was seen
 	}
 	for r.stopped == nil && documents.More() {
 		var record json.RawMessage
-		source.limit = documents.InputOffset() + 2*decode.MaxRecordBytes
 		if err := documents.Decode(&record); err != nil {
 			r.rejectLine(source.lineAt(documents.InputOffset()), fmt.Errorf("the rest of the file cannot be read: %w", err))
 			return nil
 		}
+		source.limit = documents.InputOffset() + 2*decode.MaxRecordBytes
 		r.record(source.lineAt(documents.InputOffset()-int64(len(record))), record)
 	}
-	if isList && r.stopped == nil {
-		_, err := documents.Token()
-		if _, next := documents.Token(); err != nil || !errors.Is(next, io.EOF) {
-			r.rejectLine(source.lineAt(documents.InputOffset()), errors.New("the file does not end where its JSON list does"))
-		}
+	if err := endOf(documents, isList); err != nil && r.stopped == nil {
+		r.rejectLine(source.lineAt(documents.InputOffset()), err)
 	}
 	return r.stopped
+}
+
+// endOf returns nil if the file ends after its last record.
+func endOf(documents *json.Decoder, isList bool) error {
+	_, err := documents.Token()
+	switch {
+	case !isList && errors.Is(err, io.EOF):
+		return nil
+	case !isList, errors.Is(err, decode.ErrTooLong):
+		return fmt.Errorf("the rest of the file cannot be read: %w", err)
+	}
+	if _, next := documents.Token(); err != nil || !errors.Is(next, io.EOF) {
+		return errors.New("the file does not end where its JSON list does")
+	}
+	return nil
 }
 
 // lineCounter turns offsets, which must not go back, into line numbers. It refuses to be read past limit.
@@ -118,7 +130,7 @@ type lineCounter struct {
 }
 
 func (c *lineCounter) Read(b []byte) (int, error) {
-	if c.limit > 0 && c.read > c.limit {
+	if c.read > c.limit {
 		return 0, decode.ErrTooLong
 	}
 	n, err := c.from.Read(b[:min(len(b), 64<<10)])

@@ -61,7 +61,11 @@ func (f *reading) reject(origin reconcile.Origin, reason error) {
 	f.showProgress()
 }
 
+// longestReason is for parsers' errors, which may quote any amount of a file.
+const longestReason = 1000
+
 func (f *reading) problem(origin reconcile.Origin, reason string) {
+	reason = decode.Excerpt(reason, longestReason)
 	if len(f.summary.Problems) < reconcile.MaxProblems {
 		f.summary.Problems = append(f.summary.Problems, fmt.Sprintf("%s:%d: %s", origin.Source, origin.Offset, reason))
 	}
@@ -89,7 +93,9 @@ type fileError struct {
 	err  error
 }
 
-func (e fileError) Error() string { return e.name + ": " + e.err.Error() }
+func (e fileError) Error() string {
+	return e.name + ": " + decode.Excerpt(e.err.Error(), longestReason)
+}
 func (e fileError) Unwrap() error { return e.err }
 
 func inFile(name string, err error) error {

@@ -65,11 +65,7 @@ func (f *reading) readWorkbook(name string, archive *zip.Reader) error {
 }
 
 func (f *reading) openWorkbook(archive *zip.Reader) ([]table.Sheet, error) {
-	for _, part := range archive.File {
-		if f.unpacked += int64(min(part.UncompressedSize64, maxUnpackedBytes+1)); f.unpacked > maxUnpackedBytes {
-			return nil, errTooLarge
-		}
-	}
+	f.unpacked += declaredSize(archive)
 	sheets, err := table.Workbook(archive)
 	return sheets, cmp.Or(err, f.countMembers(len(sheets)))
 }

@@ -33,15 +33,22 @@ func ParseLayout(text string) (Layout, error) {
 		return Layout{unixDecimals: decimals, isUnix: true, written: text}, nil
 	}
 	l := Layout{pattern: patternLetters.Replace(text), hasOffset: strings.Contains(text, "Z"), written: text}
-	// A pattern that cannot tell this afternoon from any other time would guess.
-	probe := time.Date(2027, time.November, 23, 21, 47, 0, 0, time.UTC)
-	if l.dateOnly = !strings.ContainsAny(text, "HhmsAZ"); l.dateOnly {
-		probe = probe.Truncate(24 * time.Hour)
-	}
-	if read, err := time.Parse(l.pattern, probe.Format(l.pattern)); err != nil || !read.Equal(probe) || strings.ContainsAny(text, "0123456789") {
+	l.dateOnly = !strings.ContainsAny(text, "HhmsAZ")
+	// A pattern that cannot tell an afternoon from a morning, or 14 January from 4 November, would guess.
+	if !l.keeps(time.November, 23, 21) || !l.keeps(time.January, 14, 11) || !l.keeps(time.November, 1, 11) || strings.ContainsAny(text, "0123456789") {
 		return l, errors.New("must be unix, unix_ms, unix_us, unix_ns, or a pattern with YYYY, MM and DD, and for a time mm and HH or hh A")
 	}
 	return l, nil
+}
+
+// keeps reports whether a time that is written in the pattern is read back as itself.
+func (l Layout) keeps(month time.Month, day, hour int) bool {
+	probe := time.Date(2027, month, day, hour, 47, 0, 0, time.UTC)
+	if l.dateOnly {
+		probe = probe.Truncate(24 * time.Hour)
+	}
+	read, err := time.Parse(l.pattern, probe.Format(l.pattern))
+	return err == nil && read.Equal(probe)
 }
 
 // respell returns a time in RFC 3339, with no offset if neither it nor zone gives one. A date stays a date.

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/expr-lang/expr/vm"
@@ -28,16 +29,18 @@ type Reader struct {
 
 	// mapped and filled mark the fields that a plain path was followed for, and that got a value.
 	mapped, filled [len(decode.FieldNames)]bool
-	json           jx.Decoder
-	machine        vm.VM
-	event          reconcile.Event
-	fields         decode.Fields
+	// metBank means that the latest record gave the fields of a bank entry.
+	metBank bool
+	json    jx.Decoder
+	machine vm.VM
+	event   reconcile.Event
+	fields  decode.Fields
 }
 
 // ReadJSON reads a record. An event with no time borrows logged, unless that is
 // zero. The error is the reason for the record's first fault; its other events are still given.
 func (r *Reader) ReadJSON(record []byte, logged time.Time) error {
-	if r.Mapping == nil {
+	if r.metBank = false; r.Mapping == nil {
 		err := r.Decoder.Decode(record, logged, &r.event)
 		if err == nil {
 			r.Event(&r.event)
@@ -61,7 +64,7 @@ func (r *Reader) ReadJSON(record []byte, logged time.Time) error {
 func (r *Reader) ReadValue(record Value, logged time.Time) (fault error) {
 	m := cmp.Or(r.Mapping, native)
 	variables := variablesOf(record)
-	if m.Debezium {
+	if r.metBank = false; m.Debezium {
 		if variables, fault = openDebezium(record); variables == nil {
 			return fault
 		}
@@ -126,6 +129,7 @@ func (r *Reader) emit(e *Event, scope Scope, logged time.Time) error {
 		r.mapped[f] = r.mapped[f] || from != nil && from.path != nil
 		r.filled[f] = r.filled[f] || r.fields[f] != ""
 	}
+	r.metBank = r.metBank || strings.EqualFold(r.fields[decode.FieldType], reconcile.TypeBank.String())
 	if fault == nil {
 		e.convertMinorUnits(&r.fields)
 		fault = r.deliver(e, scope, logged)
@@ -145,6 +149,14 @@ func (r *Reader) deliver(e *Event, scope Scope, logged time.Time) error {
 		r.Event(&r.event)
 	}
 	return err
+}
+
+// KeptPayload is decode.KeptPayload for the latest record, which may be a bank entry only by its mapping.
+func (r *Reader) KeptPayload(record []byte) string {
+	if r.metBank || r.Mapping != nil && r.Mapping.Gives(reconcile.TypeBank) {
+		return ""
+	}
+	return decode.KeptPayload(record)
 }
 
 // zone is the one in which the mapping says that its times are written, if it does.

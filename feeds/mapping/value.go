@@ -22,13 +22,19 @@ type Value = any
 // object is a JSON object.
 type object = map[string]Value
 
+// maxValues bounds memory: a value of two bytes can take fifty.
+const maxValues = 1_000_000
+
+// ErrTooManyValues is a reason for which ParseJSON fails.
+var ErrTooManyValues = fmt.Errorf("it is over the limit of %d values", maxValues)
+
 // ParseJSON reads a document into a Value, which shares its memory.
 func ParseJSON(document []byte) (Value, error) { return parseJSON(new(jx.Decoder), document, nil) }
 
 // parseJSON leaves out the members whose names are not wanted, unless wanted is nil.
 func parseJSON(d *jx.Decoder, document []byte, wanted map[string]string) (Value, error) {
 	d.ResetBytes(bytes.TrimPrefix(document, []byte("\ufeff")))
-	value, err := parseValue(d, wanted)
+	value, err := (&jsonParser{wanted: wanted}).value(d)
 	if err != nil {
 		return nil, decode.NotJSON(err)
 	}
@@ -38,24 +44,32 @@ func parseJSON(d *jx.Decoder, document []byte, wanted map[string]string) (Value,
 	return value, nil
 }
 
-func parseValue(d *jx.Decoder, wanted map[string]string) (Value, error) {
+type jsonParser struct {
+	wanted map[string]string
+	values int
+}
+
+func (p *jsonParser) value(d *jx.Decoder) (Value, error) {
+	if p.values++; p.values > maxValues {
+		return nil, ErrTooManyValues
+	}
 	switch d.Next() {
 	case jx.Object:
 		members := object{}
 		return members, d.ObjBytes(func(d *jx.Decoder, key []byte) (err error) {
-			name, isWanted := wanted[string(key)]
-			if wanted == nil {
+			name, isWanted := p.wanted[string(key)]
+			if p.wanted == nil {
 				name = string(key)
 			} else if !isWanted {
 				return d.Skip()
 			}
-			members[name], err = parseValue(d, wanted)
+			members[name], err = p.value(d)
 			return err
 		})
 	case jx.Array:
 		items := []Value{}
 		err := d.Arr(func(d *jx.Decoder) error {
-			item, err := parseValue(d, wanted)
+			item, err := p.value(d)
 			items = append(items, item)
 			return err
 		})

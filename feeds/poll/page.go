@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"strings"
 
@@ -36,7 +35,7 @@ func (p *Poller) fetch(ctx context.Context, feed Feed, cursor string) page {
 	}
 	pg, err := p.read(feed, answer, cursor)
 	if err != nil {
-		return page{err: errors.New(answer.Redact(err.Error()))}
+		return page{err: answer.RedactError(err)}
 	}
 	return pg
 }

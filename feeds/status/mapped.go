@@ -38,7 +38,7 @@ func (m *Mapped) Lookup(ctx context.Context, q Question) ([]reconcile.Fact, erro
 
 func (m *Mapped) lookUp(ctx context.Context, q Question, values call.Values) ([]reconcile.Fact, error) {
 	answer, err := m.API.Do(ctx, m.Request, values, call.Unauthorised)
-	if errors.Is(err, call.ErrNotAPath) {
+	if errors.Is(err, call.ErrUnfitValue) {
 		return nil, unusable("%v", err)
 	} else if err != nil {
 		return nil, err

@@ -47,7 +47,8 @@ func (t *Tilopay) Lookup(ctx context.Context, q Question) ([]reconcile.Fact, err
 	if isTilopayError(answer) {
 		return nil, answer.Refusal()
 	}
-	return readTilopayRows(mapping.Member(answer.Body, "response").([]mapping.Value), q.Reference, t.testMode)
+	statuses, err := readTilopayRows(mapping.Member(answer.Body, "response").([]mapping.Value), q.Reference, t.testMode)
+	return statuses, answer.RedactError(err)
 }
 
 // isTilopayError sees through errors that come with HTTP 200. An answer with no

@@ -20,6 +20,8 @@ func (row tilopayRow) get(field string) decode.Scalar {
 
 const tilopayApproved, tilopayRefunded = "1", "1101"
 
+const largestAmount = 1e18 - 1
+
 // tilopayPrefix matches what Tilopay puts before our order number: the
 // merchant's code, and C- on a capture or R- or Re- on a refund, in either order.
 var tilopayPrefix = regexp.MustCompile(`^(?:(C|R|Re)-)?(?:PFC\d+-)?(?:(C|R|Re)-)?$`)
@@ -55,6 +57,9 @@ func readTilopayRows(rows []mapping.Value, reference string, testMode bool) ([]r
 		case mark == "C" && row.get("code") == tilopayApproved:
 			captures = append(captures, status)
 		}
+	}
+	if len(captures) > 0 && sumOf(captures, captures[0].Currency).Exceeds(reconcile.Minor(largestAmount)) {
+		return nil, unusable("the sum of the captures %v", reconcile.ErrTooLarge)
 	}
 	if charges = withCaptures(charges, captures); len(charges) == 0 {
 		return nil, unusable("%s", ignored)

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/shopspring/decimal"
+
+	"github.com/tieout/tieout/feeds/decode"
 )
 
 // sheetGrid streams the rows of one sheet of a workbook.
@@ -36,7 +38,7 @@ func (g *sheetGrid) next(row *Row) error {
 }
 
 func (g *sheetGrid) readCells(row *Row) error {
-	for {
+	for size := 0; ; {
 		token, err := g.tokens.next()
 		switch token := token.(type) {
 		case nil:
@@ -56,6 +58,9 @@ func (g *sheetGrid) readCells(row *Row) error {
 			text, kind, err := g.readCell(token)
 			if err != nil {
 				return err
+			}
+			if size += len(text); size > decode.MaxRecordBytes { // shared text takes no room in the sheet
+				return errTooLong
 			}
 			for len(row.cells) < column {
 				row.cells, row.kinds = append(row.cells, ""), append(row.kinds, textCell)

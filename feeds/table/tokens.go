@@ -3,6 +3,7 @@ package table
 import (
 	"encoding/xml"
 	"errors"
+	"fmt"
 	"io"
 	"strings"
 
@@ -14,7 +15,12 @@ type tokens struct {
 	decoder   *xml.Decoder
 	from      io.Reader
 	allowance int
+	depth     int
 }
+
+const maxDepth = 64
+
+var errTooLong = fmt.Errorf("a row or other element is over the limit of %d MiB", decode.MaxRecordBytes>>20)
 
 func newTokens(part io.Reader) *tokens {
 	t := &tokens{from: part}
@@ -24,11 +30,30 @@ func newTokens(part io.Reader) *tokens {
 
 func (t *tokens) Read(b []byte) (int, error) {
 	if t.allowance <= 0 {
-		return 0, errors.New("an element of the workbook is too large")
+		return 0, errTooLong
 	}
 	n, err := t.from.Read(b)
 	t.allowance -= n
 	return n, err
+}
+
+// Token implements xml.TokenReader, for a part that is read whole.
+func (t *tokens) Token() (xml.Token, error) {
+	t.allowance = decode.MaxRecordBytes
+	token, err := t.decoder.RawToken()
+	switch token.(type) {
+	case xml.StartElement:
+		t.depth++
+	case xml.EndElement:
+		t.depth--
+	}
+	switch {
+	case t.depth > maxDepth:
+		return nil, fmt.Errorf("it is nested over the limit of %d elements", maxDepth)
+	case t.decoder.InputOffset() > maxPartBytes:
+		return nil, fmt.Errorf("its styles or its list of sheets are over the limit of %d MiB", maxPartBytes>>20)
+	}
+	return token, err
 }
 
 // nextElement skips to the next start of an element, and renews the allowance for its content.
@@ -43,7 +68,8 @@ func (t *tokens) nextElement() (xml.StartElement, error) {
 }
 
 // textUntil returns the value of a cell or a shared string, whose start has been read.
-func (t *tokens) textUntil(end string) (text string, isFormula bool, err error) {
+func (t *tokens) textUntil(end string) (_ string, isFormula bool, _ error) {
+	var text strings.Builder
 	var inValue, inPronunciation bool
 	for {
 		token, err := t.next()
@@ -55,11 +81,11 @@ func (t *tokens) textUntil(end string) (text string, isFormula bool, err error) 
 			inValue, inPronunciation, isFormula = name == "v" || name == "t", inPronunciation || name == "rPh", isFormula || name == "f"
 		case xml.CharData:
 			if inValue && !inPronunciation {
-				text += string(token)
+				text.Write(token)
 			}
 		case xml.EndElement:
 			if token.Name.Local == end {
-				return strings.ReplaceAll(text, "_x000D_", "\r"), isFormula, nil
+				return strings.ReplaceAll(text.String(), "_x000D_", "\r"), isFormula, nil
 			}
 			inValue, inPronunciation = false, inPronunciation && token.Name.Local != "rPh"
 		}

@@ -65,6 +65,7 @@ func Workbook(archive *zip.Reader) ([]Sheet, error) {
 	err := cmp.Or(w.readPart(workbookPart, &index), w.readPart("xl/_rels/workbook.xml.rels", &links))
 	w.from1904 = index.Properties.From1904
 
+	var styles, shared string
 	parts := map[string]string{}
 	for _, link := range links.All {
 		part, isAbsolute := strings.CutPrefix(link.Target, "/")
@@ -75,17 +76,28 @@ func Workbook(archive *zip.Reader) ([]Sheet, error) {
 		case "worksheet":
 			parts[link.ID] = part
 		case "styles":
-			err = cmp.Or(err, w.readFormats(part))
+			styles = part
 		case "sharedStrings":
-			err = cmp.Or(err, w.readShared(part))
+			shared = part
 		}
+	}
+	if err == nil && styles != "" {
+		err = w.readFormats(styles)
+	}
+	if err == nil && shared != "" {
+		err = w.readShared(shared)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("the workbook cannot be read: %w", err)
 	}
 	var sheets []Sheet
+	taken := map[string]bool{} // a part's size counts once, so it is read once
 	for _, s := range index.Sheets {
 		if part, hasCells := parts[s.Link]; hasCells {
+			if taken[strings.ToLower(part)] {
+				return nil, errors.New("the workbook cannot be read: two sheets share their cells")
+			}
+			taken[strings.ToLower(part)] = true
 			open := func() (grid, error) {
 				tokens, err := w.openPart(part)
 				return &sheetGrid{workbook: w, tokens: tokens}, err
@@ -111,8 +123,7 @@ func (w *workbook) readPart(name string, into any) error {
 	if err != nil {
 		return err
 	}
-	part.allowance = maxPartBytes
-	return part.decoder.Decode(into)
+	return xml.NewTokenDecoder(part).Decode(into)
 }
 
 func (w *workbook) readShared(name string) error {

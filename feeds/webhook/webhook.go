@@ -135,7 +135,11 @@ func (h *handler) read(endpoint *Endpoint, d *Delivery) (events []reconcile.Even
 	}}
 	if err := reader.ReadJSON(d.Body, d.Arrived); err != nil {
 		origin := reconcile.OriginByContent("webhook:"+endpoint.Account.String(), d.Body)
-		rejected = append(rejected, reconcile.Rejected{Origin: origin, Reason: err.Error(), Payload: decode.KeptPayload(d.Body)})
+		var secrets decode.Secrets
+		for _, secret := range endpoint.Secrets {
+			secrets = append(secrets, string(secret))
+		}
+		rejected = append(rejected, reconcile.Rejected{Origin: origin, Reason: secrets.Hide(err.Error()), Payload: secrets.Hide(reader.KeptPayload(d.Body))})
 	}
 	return events, rejected
 }
