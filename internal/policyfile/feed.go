@@ -24,7 +24,11 @@ func (a account) readFeed(n node) {
 	}
 	// Ten seconds to connect and thirty to read.
 	feed := poll.Feed{Account: a.id, Mapping: a.requiredMapping(n, keys), Every: 30 * time.Second, Timeout: 40 * time.Second, Rate: 10}
-	feed.API, feed.Request = readAPI(required(n, keys, "url", providerURL), keys, "cursor")
+	var url string
+	if readSecret(keys["url"], &url, providerURL); url == "" {
+		n.fail("needs url")
+	}
+	feed.API, feed.Request = readAPI(url, keys, "cursor")
 	if !strings.Contains(fmt.Sprint(feed.Request), "{cursor}") {
 		keys["request"].fail("must have {cursor} in it")
 	}

@@ -71,7 +71,9 @@ func (n node) entries() (map[string]node, []string) {
 func (n node) fields(known ...string) map[string]node {
 	entries, keys := n.entries()
 	for _, key := range keys {
-		if !slices.Contains(known, key) {
+		if name, _, hasValue := strings.Cut(key, ":"); hasValue { // which may be a secret
+			n.child("."+name, entries[key].yaml).fail("needs a space after its colon")
+		} else if !slices.Contains(known, key) {
 			entries[key].fail("unknown key; the keys here are %s", strings.Join(known, ", "))
 		}
 	}

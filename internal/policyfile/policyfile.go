@@ -78,6 +78,10 @@ func Parse(name string, content []byte, use Use) (File, error) {
 		root.yaml = parsed.Content[0]
 	}
 
+	if root.checkSize(); root.err != nil {
+		return File{}, root.err
+	}
+
 	top := root.fields("defaults", "providers", "mappings", "topics", "sources")
 	defaults := reconcile.DefaultTerms()
 	readTerms(top["defaults"].fields(termKeys...), &defaults)

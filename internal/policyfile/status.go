@@ -52,7 +52,7 @@ func (a account) readStatus(n node) {
 		return
 	}
 
-	if read(s.keys["url"], &s.url, providerURL); s.url == "" {
+	if readSecret(s.keys["url"], &s.url, providerURL); s.url == "" {
 		n.fail("needs url")
 	}
 	client := p.status(s)

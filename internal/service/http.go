@@ -16,7 +16,7 @@ func (s *Service) handler() http.Handler {
 	mux.HandleFunc("GET /healthz", sayOK)
 	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, r *http.Request) {
 		if problems := s.pipeline.Health.Problems(); len(problems) > 0 {
-			http.Error(w, strings.Join(problems, "\n"), http.StatusServiceUnavailable)
+			http.Error(w, s.secrets.Hide(strings.Join(problems, "\n")), http.StatusServiceUnavailable)
 			return
 		}
 		sayOK(w, r)

@@ -16,6 +16,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 
 	"github.com/tieout/tieout/consumer"
+	"github.com/tieout/tieout/feeds/decode"
 	"github.com/tieout/tieout/feeds/webhook"
 	"github.com/tieout/tieout/internal/health"
 	"github.com/tieout/tieout/internal/policyfile"
@@ -34,12 +35,13 @@ type Service struct {
 	webhooks []webhook.Endpoint
 	registry *prometheus.Registry
 	listener net.Listener
+	secrets  decode.Secrets
 }
 
 // Open checks the settings, connects, and creates the tables and topics that
 // are missing. Its error is one line that says what to change.
 func Open(ctx context.Context, s settings.Settings, policy policyfile.File, log *slog.Logger) (_ *Service, err error) {
-	service := &Service{registry: prometheus.NewRegistry(), webhooks: policy.Webhooks}
+	service := &Service{registry: prometheus.NewRegistry(), webhooks: policy.Webhooks, secrets: s.Secrets()}
 	defer func() {
 		if err != nil {
 			service.Close()
@@ -98,6 +100,7 @@ func openDatabase(ctx context.Context, s settings.Settings) (*sink.DB, error) {
 		return nil, err
 	}
 	db, err := sink.Open(ctx, s.ClickHouseDSN, secure)
+	err = s.Secrets().HideIn(err)
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
 	switch {
 	case err == nil, errors.Is(err, reconcile.ErrNewerFormat):

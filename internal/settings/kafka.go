@@ -24,7 +24,7 @@ func (s Settings) Cluster() (consumer.Cluster, error) {
 	}
 	allLocal := true
 	for _, broker := range cluster.Brokers {
-		if strings.Contains(broker, "/") {
+		if strings.ContainsAny(broker, "/@") {
 			return cluster, errors.New("TIEOUT_KAFKA_BROKERS holds a URL: give each broker as host:port")
 		}
 		host, _, _ := net.SplitHostPort(broker)

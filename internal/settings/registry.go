@@ -21,7 +21,7 @@ func (s Settings) SchemaRegistry(ctx context.Context) (*registry.Registry, error
 		err = r.Ping(ctx)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%w: check TIEOUT_SCHEMA_REGISTRY_URL, _USER, _PASSWORD and _TLS_CA_FILE", err)
+		return nil, fmt.Errorf("%w: check TIEOUT_SCHEMA_REGISTRY_URL, _USER, _PASSWORD and _TLS_CA_FILE", s.Secrets().HideIn(err))
 	}
 	return r, nil
 }

@@ -111,10 +111,10 @@ func (s Settings) Logger(w io.Writer) (*slog.Logger, error) {
 	if level.UnmarshalText([]byte(cmp.Or(s.LogLevel, "info"))) != nil {
 		return nil, fmt.Errorf("TIEOUT_LOG_LEVEL is %q: set it to debug, info, warn or error", s.LogLevel)
 	}
-	options := &slog.HandlerOptions{Level: level}
+	options := &slog.HandlerOptions{Level: level, ReplaceAttr: hidingInErrors(s.Secrets())}
 	switch strings.ToLower(s.LogFormat) {
 	case "", "json":
-		return slog.New(slog.NewJSONHandler(w, options)), nil
+		return slog.New(slog.NewJSONHandler(jsonLines{w}, options)), nil
 	case "text":
 		return slog.New(slog.NewTextHandler(w, options)), nil
 	}
