@@ -37,7 +37,7 @@ func (p *Pipeline) join(group string, topics []string, options ...kgo.Opt) (*mem
 		kgo.KeepControlRecords(),
 		kgo.FetchMaxWait(500*time.Millisecond),
 		kgo.FetchMaxBytes(8<<20),
-		kgo.MaxDecompressBatchBytes(256<<20),
+		kgo.MaxDecompressBatchBytes(maxBatchBytes),
 	)...)
 	return &member{Pipeline: p, client: client, group: group}, err
 }

@@ -61,6 +61,9 @@ func (p *Pipeline) runIntake(stop, work context.Context) error {
 		if err := in.delivery.flush(work); err != nil {
 			return err
 		}
+		if err := in.passOversized(work, fetches); err != nil {
+			return err
+		}
 		if m.release(work); fetches.NumRecords() < intakeBatch/10 {
 			health.Sleep(stop, intakeLinger-time.Since(began))
 		}
@@ -99,7 +102,7 @@ func (in *intake) read(ctx context.Context, r *kgo.Record) error {
 		return fault
 	}
 	if fault != nil {
-		in.delivery.reject(reconcile.Rejected{Origin: in.origin, Reason: fault.Error(), Payload: decode.KeptPayload(r.Value)})
+		in.delivery.reject(reconcile.Rejected{Origin: in.origin, Reason: fault.Error(), Payload: in.reader.KeptPayload(r.Value)})
 	} else if in.events == 0 {
 		in.metrics.filtered.Inc()
 	}
