@@ -8,6 +8,7 @@ import (
 
 	"github.com/go-faster/jx"
 
+	"github.com/tieout/tieout/feeds/decode"
 	"github.com/tieout/tieout/reconcile"
 )
 
@@ -61,7 +62,7 @@ func (r *jsonReport) amount(name, decimal string) {
 	}
 }
 
-func (r *jsonReport) finish() { _, _ = r.out.Write(append(r.json.Buf, "}\n"...)) }
+func (r *jsonReport) finish() { _, _ = r.out.Write(decode.EscapeControls(append(r.json.Buf, "}\n"...))) }
 
 func (r *jsonReport) rejected(line reconcile.Rejected) {
 	r.begin("rejected")
@@ -122,8 +123,9 @@ func (r csvReport) verdict(key reconcile.Key, v *reconcile.Verdict) {
 			// A spreadsheet would run this as a formula.
 			isAmount := findingColumns[column] == "expected" || findingColumns[column] == "actual"
 			if cell != "" && !isAmount && strings.ContainsRune("=+-@\t\r", rune(cell[0])) {
-				cells[column] = "'" + cell
+				cell = "'" + cell
 			}
+			cells[column] = printable(cell)
 		}
 		_ = r.csv.Write(cells)
 	}

@@ -32,7 +32,7 @@ func importFiles(in *invocation) error {
 
 	out := bufio.NewWriterSize(in.stdout, 64<<10)
 	reader.Event = func(e *reconcile.Event) error {
-		_, err := out.Write(append(decode.Encode(out.AvailableBuffer(), e), '\n'))
+		_, err := out.Write(append(decode.EscapeControls(decode.Encode(out.AvailableBuffer(), e)), '\n'))
 		return err
 	}
 	read, done := reader.Read, "Read"
