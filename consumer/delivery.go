@@ -65,6 +65,13 @@ func (d *delivery) flushRejected(ctx context.Context) error {
 		return nil
 	}
 	err := d.Health.Retry(ctx, health.Task{Server: health.ClickHouse, Doing: "storing rejected records"}, func() error {
+		erased, err := d.Store.Erased(ctx)
+		if err != nil {
+			return err
+		}
+		for i := range d.rejected {
+			scrub(&d.rejected[i], erased)
+		}
 		return d.Store.SaveRejected(ctx, d.rejected)
 	})
 	if err != nil {

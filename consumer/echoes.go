@@ -27,8 +27,8 @@ func (e *echoes) note(deepestHop uint8) {
 
 func (e *echoes) metadata() string { return fmt.Sprint(e.steps, e.owner) }
 
-func (e *echoes) onCommits(ctx context.Context) context.Context {
-	metadata := e.metadata()
+func (e *echoes) onCommits(ctx context.Context, receipt reconcile.Receipt) context.Context {
+	metadata := e.metadata() + ";" + spellReceipt(receipt)
 	return kgo.PreCommitFnContext(ctx, func(request *kmsg.OffsetCommitRequest) error {
 		for _, topic := range request.Topics {
 			for i := range topic.Partitions {
@@ -42,10 +42,15 @@ func (e *echoes) onCommits(ctx context.Context) context.Context {
 // heardEchoes holds the metadata of the judges' commits.
 type heardEchoes map[topicPartition]string
 
+func echoesIn(metadata string) []string {
+	echoes, _, _ := strings.Cut(metadata, ";")
+	return strings.Fields(echoes)
+}
+
 // reachedSince reports whether a forward may have been sent at the given hop, or a later one, since before.
 func (h heardEchoes) reachedSince(before heardEchoes, hop int) bool {
 	for partition, metadata := range h {
-		now, then := strings.Fields(metadata), strings.Fields(before[partition])
+		now, then := echoesIn(metadata), echoesIn(before[partition])
 		if len(now) != reconcile.MaxHops+1 || len(then) != len(now) || now[hop-1] != then[hop-1] || now[reconcile.MaxHops] != then[reconcile.MaxHops] {
 			return true
 		}

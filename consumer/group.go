@@ -54,10 +54,11 @@ func (m *member) poll(ctx context.Context, until time.Time, limit int) (kgo.Fetc
 		_, sessionLost := errors.AsType[*kgo.ErrGroupSession](fault.Err)
 		switch where := (topicPartition{fault.Topic, fault.Partition}); {
 		case errors.Is(fault.Err, context.DeadlineExceeded), errors.Is(fault.Err, context.Canceled):
-		case truncated, errors.Is(fault.Err, kerr.OffsetOutOfRange):
-			return nil, lostError(where, fault.Err.Error())
-		case errors.Is(fault.Err, kerr.UnknownTopicID):
-			return nil, fmt.Errorf("topic %s has been deleted, with any records not yet read: restart Tieout once it exists again", fault.Topic)
+		case truncated:
+			return nil, fmt.Errorf("%s has lost records that were acknowledged, as after an unclean election (%w): "+
+				"publish them again if you can, then set a new TIEOUT_GROUP, which reads what is there", where, fault.Err)
+		case errors.Is(fault.Err, kerr.OffsetOutOfRange), errors.Is(fault.Err, kerr.UnknownTopicID):
+			return nil, errRestart
 		case sessionLost:
 			trouble = fault.Err
 		default:

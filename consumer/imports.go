@@ -46,7 +46,7 @@ func (u *upload) run(ctx context.Context, reader *files.Reader, to destination, 
 		return nil, err
 	}
 	reader.Event = func(e *reconcile.Event) error {
-		if e.Type != reconcile.TypeWithdrawal {
+		if !e.Type.TakesBack() {
 			e.Imported = reconcile.Imported{File: u.ID, Row: e.Origin.Offset, At: u.At}
 		}
 		if err = to.add(ctx, e); err == nil {

@@ -31,7 +31,7 @@ type Dialect struct {
 // intake decodes the users' records and re-keys them into the facts topic.
 // Producers hash keys in different ways, so their partitions say nothing.
 type intake struct {
-	*member
+	*Pipeline
 	delivery *delivery
 	reader   mapping.Reader
 	// origin and events describe the record in hand.
@@ -39,14 +39,19 @@ type intake struct {
 	events int
 }
 
-func (p *Pipeline) runIntake(stop, work context.Context) error {
-	m, err := p.join(p.Names.IntakeGroup(), p.Names.Inputs())
+func (p *Pipeline) newIntake() *intake {
+	in := &intake{Pipeline: p, delivery: p.newDelivery()}
+	in.reader = mapping.Reader{Decoder: decode.Decoder{Policy: p.Policy}, Event: in.accept}
+	return in
+}
+
+func (p *Pipeline) runIntake(stop, work context.Context, topics []string) error {
+	m, err := p.join(p.Names.IntakeGroup(), topics)
 	if err != nil {
 		return err
 	}
 	defer m.leave()
-	in := &intake{member: m, delivery: p.newDelivery()}
-	in.reader = mapping.Reader{Decoder: decode.Decoder{Policy: p.Policy}, Event: in.accept}
+	in := p.newIntake()
 	for stop.Err() == nil {
 		began := time.Now()
 		fetches, err := m.poll(stop, began.Add(time.Second), intakeBatch)
@@ -61,7 +66,7 @@ func (p *Pipeline) runIntake(stop, work context.Context) error {
 		if err := in.delivery.flush(work); err != nil {
 			return err
 		}
-		if err := in.passOversized(work, fetches); err != nil {
+		if err := in.passOversized(work, m, fetches); err != nil {
 			return err
 		}
 		if m.release(work); fetches.NumRecords() < intakeBatch/10 {

@@ -41,7 +41,10 @@ type loop struct {
 	provenEnds offsets
 	echoes     echoes
 	lastWrite  time.Time
-	lateness   rate.Sometimes
+	// receipt is that of the last step that wrote, and checkedReceipt one from before the last check.
+	receipt, checkedReceipt reconcile.Receipt
+	receiptCheckedAt        time.Time
+	lateness                rate.Sometimes
 	// stopLeading is set while this replica leads, which the owner of the first partition does.
 	stopLeading func()
 }
@@ -65,7 +68,10 @@ func (p *Pipeline) runJudge(stop, work context.Context, prover *prover) error {
 		if err := l.step(work); err != nil {
 			return err
 		}
-		m.release(l.echoes.onCommits(work))
+		if err := l.checkReceipt(work); err != nil {
+			return err
+		}
+		m.release(l.echoes.onCommits(work, l.receipt))
 	}
 	return nil
 }
@@ -195,7 +201,7 @@ func (l *loop) step(ctx context.Context) error {
 		return err
 	}
 	if l.echoes.note(stats.DeepestHop); stats.Cases > 0 {
-		l.lastWrite = began
+		l.lastWrite, l.receipt = began, stats.Receipt
 		l.Log.Debug("step", "messages", stats.Messages, "cases", stats.Cases, "cache_misses", stats.Loaded, "took", time.Since(began))
 		l.metrics.observeStep(stats, time.Since(began))
 	}

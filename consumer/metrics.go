@@ -16,7 +16,7 @@ type metrics struct {
 	events, opened, slowCalls          *prometheus.CounterVec
 	rejected, filtered, judged, loaded prometheus.Counter
 	clock, tied, partitions, rejudging prometheus.Gauge
-	latePayments, lateAmount           *prometheus.GaugeVec
+	stopped, latePayments, lateAmount  *prometheus.GaugeVec
 	stepSeconds                        prometheus.Histogram
 
 	judgedUntil reconcile.Time
@@ -49,6 +49,9 @@ func newMetrics(registry prometheus.Registerer) *metrics {
 		loaded: counter("tieout_cache_misses_total", "Cases that had to be looked for in ClickHouse."),
 		clock:  gauge("tieout_clock_timestamp_seconds", "The proven time: all input published before it has been judged."),
 		tied:   gauge("tieout_tied_timestamp_seconds", "The proven time up to which batches and deposits are tied out, on the replica that does so."),
+		stopped: with.NewGaugeVec(prometheus.GaugeOpts{
+			Name: "tieout_topic_stopped", Help: "1 while a topic is not read, because it lost records before they were.",
+		}, []string{"topic"}),
 		latePayments: with.NewGaugeVec(prometheus.GaugeOpts{
 			Name: "tieout_late_report_payments", Help: "Payments whose whole report is overdue.",
 		}, []string{"provider", "currency"}),

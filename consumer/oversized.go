@@ -15,7 +15,7 @@ import (
 const maxBatchBytes = 256 << 20
 
 // passOversized rejects each batch that is too large to decompress. The client reads no further in its partition until told to.
-func (in *intake) passOversized(ctx context.Context, fetches kgo.Fetches) error {
+func (in *intake) passOversized(ctx context.Context, m *member, fetches kgo.Fetches) error {
 	for _, fault := range fetches.Errors() {
 		batch, isOversized := errors.AsType[*kgo.ErrDecompressTooLarge](fault.Err)
 		if !isOversized {
@@ -37,11 +37,11 @@ func (in *intake) passOversized(ctx context.Context, fetches kgo.Fetches) error 
 				return err
 			}
 		}
-		in.client.SetOffsets(map[string]map[int32]kgo.EpochOffset{batch.Topic: {batch.Partition: next}})
+		m.client.SetOffsets(map[string]map[int32]kgo.EpochOffset{batch.Topic: {batch.Partition: next}})
 		committing, cancel := context.WithTimeout(ctx, 10*time.Second)
-		err := in.client.CommitRecords(committing, &kgo.Record{Topic: batch.Topic, Partition: batch.Partition, LeaderEpoch: next.Epoch, Offset: next.Offset - 1})
+		err := m.client.CommitRecords(committing, &kgo.Record{Topic: batch.Topic, Partition: batch.Partition, LeaderEpoch: next.Epoch, Offset: next.Offset - 1})
 		cancel()
-		in.Health.Report(health.Task{Server: health.Kafka, Doing: "committing as group " + in.group}, err)
+		in.Health.Report(health.Task{Server: health.Kafka, Doing: "committing as group " + m.group}, err)
 	}
 	return nil
 }

@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -53,6 +55,9 @@ type Pipeline struct {
 	puller       *pull.Puller
 	caughtUp     map[string]chan struct{}
 	rejectionLog rate.Sometimes
+	gapLines     atomic.Pointer[[]string]
+	// wasRestored means that a judge has found the store to lack what it wrote, and nothing has been done about it yet.
+	wasRestored atomic.Bool
 }
 
 // Open makes the pipeline ready for Publish and Run.
@@ -95,8 +100,30 @@ func (p *Pipeline) Run(ctx context.Context) error {
 		return err
 	}
 	defer admin.Close()
-	prover := &prover{Pipeline: p, admin: kadm.NewClient(admin)}
+	var checking sync.WaitGroup
+	defer checking.Wait()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	checking.Go(func() { p.checker.Run(ctx) })
+	for {
+		stopped, err := p.prepare(ctx, kadm.NewClient(admin))
+		if err == nil {
+			p.announceGaps(stopped)
+			err = p.consume(ctx, &prover{Pipeline: p, admin: kadm.NewClient(admin), stopped: stopped, watchedAt: time.Now()})
+		}
+		if errors.Is(err, errRestart) && health.Sleep(ctx, 200*time.Millisecond) {
+			p.Health.ForgetAll()
+			continue
+		}
+		if errors.Is(err, errRestart) || errors.Is(err, context.Canceled) {
+			return nil
+		}
+		return err
+	}
+}
 
+// consume reads the topics that are not stopped, until ctx ends or something fails.
+func (p *Pipeline) consume(ctx context.Context, prover *prover) error {
 	tasks, stop := errgroup.WithContext(ctx)
 	work, abandon := context.WithCancel(context.WithoutCancel(ctx))
 	defer abandon()
@@ -104,10 +131,13 @@ func (p *Pipeline) Run(ctx context.Context) error {
 		health.Sleep(work, finishWithin)
 		abandon()
 	})
-	tasks.Go(func() error { return p.runIntake(stop, work) })
-	tasks.Go(func() error { return p.runJudge(stop, work, prover) })
-	tasks.Go(func() error { prover.run(stop); return nil })
-	tasks.Go(func() error { p.checker.Run(stop); return nil })
+	if inputs := slices.DeleteFunc(p.Names.Inputs(), func(topic string) bool { return prover.stopped[topic] != "" }); len(inputs) > 0 {
+		tasks.Go(func() error { return p.runIntake(stop, work, inputs) })
+	}
+	if prover.stopped[p.Names.Facts()] == "" {
+		tasks.Go(func() error { return p.runJudge(stop, work, prover) })
+	}
+	tasks.Go(func() error { return prover.run(stop) })
 	if err := tasks.Wait(); err != nil && !errors.Is(err, context.Canceled) {
 		return err
 	}

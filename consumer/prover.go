@@ -2,6 +2,7 @@ package consumer
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"sync"
@@ -52,6 +53,11 @@ type prover struct {
 	*Pipeline
 	admin   *kadm.Client
 	pending []proof // oldest first
+	// While any topic is stopped, nothing is proven.
+	stopped   gaps
+	watchedAt time.Time
+	// inputEnds is where the inputs were last seen to end.
+	inputEnds offsets
 	// feedsVouchedUntil caps the time that is proven: a feed that Tieout has yet to pull is unread input too.
 	feedsVouchedUntil reconcile.Time
 	// committed is what both groups were last seen to have committed, and recorded what the store was last told.
@@ -66,9 +72,15 @@ type prover struct {
 	waitingFor string
 }
 
-func (p *prover) run(ctx context.Context) {
+func (p *prover) run(ctx context.Context) error {
 	synced := time.Now()
 	for health.Sleep(ctx, proofInterval) {
+		if time.Since(p.watchedAt) > watchLogsEvery && errors.Is(p.watchLogs(ctx), errRestart) {
+			return errRestart
+		}
+		if len(p.stopped) > 0 {
+			continue
+		}
 		if p.feedsVouchedUntil < p.Clock.Now().Add(time.Second) {
 			p.try(context.WithoutCancel(ctx), health.Task{Server: health.ClickHouse, Doing: "reading how far the feeds are"}, p.readFeeds)
 		}
@@ -79,6 +91,7 @@ func (p *prover) run(ctx context.Context) {
 			p.try(context.WithoutCancel(ctx), recordingProgress, p.recordProgress)
 		}
 	}
+	return nil
 }
 
 func (p *prover) try(ctx context.Context, task health.Task, work func(context.Context) error) {
@@ -141,6 +154,12 @@ func (p *prover) advance(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	// A log that has shrunk may be a topic made anew, which would pass for one that is read to its end.
+	if _, shrank := inputEnds.short(p.inputEnds); shrank {
+		p.watchedAt = time.Time{}
+		return nil
+	}
+	p.inputEnds = inputEnds
 	factEnds, err := p.unreadEnds(ctx, commits, p.Names.Facts())
 	if err != nil {
 		return err
@@ -194,6 +213,9 @@ func (p *prover) awaitStored(ctx context.Context, after reconcile.Time) (reconci
 func (p *prover) holdUp() string {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	if len(p.stopped) > 0 {
+		return "a topic with a gap"
+	}
 	return p.waitingFor
 }
 

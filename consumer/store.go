@@ -15,12 +15,32 @@ type Store interface {
 	SaveRejected(ctx context.Context, rows []reconcile.Rejected) error
 	FeedPositions(ctx context.Context) (map[reconcile.AccountID]reconcile.FeedPosition, error)
 	SaveFeedPosition(ctx context.Context, account reconcile.AccountID, position reconcile.FeedPosition) error
-	// Progress and SaveProgress keep, for each partition, an offset that has been read up to.
-	Progress(ctx context.Context) ([]reconcile.Origin, error)
-	SaveProgress(ctx context.Context, read []reconcile.Origin) error
 	Now(ctx context.Context) (time.Time, error)
+	progressStore
+	keepingStore
 	settlementStore
 	importStore
+}
+
+// progressStore keeps how far the topics have been read.
+type progressStore interface {
+	Progress(ctx context.Context) ([]reconcile.Progress, error)
+	SaveProgress(ctx context.Context, read []reconcile.Position) error
+	TopicIDs(ctx context.Context) (map[string]string, error)
+	SaveTopicIDs(ctx context.Context, ids map[string]string) error
+	Seeks(ctx context.Context) ([]reconcile.Seek, error)
+	SaveSeeks(ctx context.Context, seeks []reconcile.Seek, done bool) error
+	Holds(ctx context.Context, receipts []reconcile.Receipt) (bool, error)
+}
+
+// keepingStore is for what must not be kept for ever.
+type keepingStore interface {
+	EachRejected(ctx context.Context, found func(reconcile.Rejected, time.Time) error) error
+	ForgetRejected(ctx context.Context, origins []reconcile.Origin) error
+	Erased(ctx context.Context) ([]string, error)
+	CasesNaming(ctx context.Context, pseudonym string, found func(reconcile.Key) error) error
+	PurgeErased(ctx context.Context, pseudonym string, scrubbed []reconcile.Rejected) error
+	Expire(ctx context.Context, before reconcile.Date) error
 }
 
 // settlementStore is what the tier reads and writes. Times are the server's.

@@ -31,6 +31,7 @@ type tier struct {
 	// seen holds the findings of the last run. One is shown or cleared only when two runs agree, with a
 	// proof between them: the first may have met the judges half way through a report.
 	seen             map[reconcile.Key]reconcile.Finding
+	expiredOn        reconcile.Date
 	unsettled        bool
 	claiming         []reconcile.AccountID
 	next, nextLookAt reconcile.Time
@@ -75,6 +76,11 @@ func (t *tier) run(stop context.Context) (took time.Duration, err error) {
 	}
 	if took = time.Since(began); err == nil && now >= t.nextLookAt {
 		err = t.lookForLateReports(ctx, now)
+	}
+	if today := reconcile.DateOf(now.UTC()); err == nil && t.Policy.Retention > 0 && today > t.expiredOn {
+		if err = t.Store.Expire(ctx, reconcile.DateOf(now.Add(-t.Policy.Retention).UTC())); err == nil {
+			t.expiredOn = today
+		}
 	}
 	return took, err
 }

@@ -11,3 +11,11 @@ groups:
           summary: A settlement report from {{ $labels.provider }} has not come
           description: >-
             {{ $value | printf "%.2f" }} {{ $labels.currency }} is overdue. The late_reports view has the days, and the imports view the files that did come.
+      - alert: TieoutTopicStopped
+        expr: max by (topic) (tieout_topic_stopped) == 1
+        labels:
+          severity: critical
+        annotations:
+          summary: Tieout has stopped reading {{ $labels.topic }}, and opens no finding
+          description: >-
+            Records were lost before they were read. Publish them again if you can, then run: tieout accept-gap {{ $labels.topic }}

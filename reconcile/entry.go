@@ -12,13 +12,21 @@ type Stored struct {
 type Entry struct {
 	Stored
 	Verdict
-	Partition int32
-	Born      Time
+	Partition   int32
+	Born, Heard Time
 	// Terms is the fingerprint of the terms that the case was judged under, and
 	// Since the start of history, if that mattered.
 	Terms         uint32
 	Since         Time
 	Open, Cleared []Published
+}
+
+// IdleSince returns the day from which retention counts, or the last day that a store can hold while anything is open or due.
+func (e *Entry) IdleSince() Date {
+	if len(e.Open) > 0 || e.Deadline != Never || e.Check.Due != Never {
+		return 1<<16 - 1
+	}
+	return DateOf(e.Heard.UTC())
 }
 
 // Batch is what one step of judging has to store.

@@ -34,6 +34,7 @@ type Evidence struct {
 
 	heard     Testimony
 	withdrawn map[string]Time
+	erases    bool
 	// struck holds the proofs that withdrawn files gave.
 	struck Coverage
 }
@@ -53,6 +54,7 @@ func (e *Evidence) Note(w Witness, proofs Proofs) bool {
 		return true
 	}
 	e.withdrawn[strings.Clone(w.File)] = max(w.Imported, e.withdrawn[w.File])
+	e.erases = e.erases || strings.HasPrefix(w.File, ErasedPrefix)
 	affected := map[AccountID]bool{}
 	for other := range e.heard {
 		if other.Provider != "" && other.File == w.File {

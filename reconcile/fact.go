@@ -108,6 +108,9 @@ func OriginByContent(source string, record []byte) Origin {
 // Attempts at two times are two calls, whoever dated them.
 func (t Type) CanBorrow() bool { return t == TypeStatus || t == TypeSettlement || t == TypeNotice }
 
+// TakesBack reports whether facts of this type are about other facts, and name those in Imported.File.
+func (t Type) TakesBack() bool { return t == TypeWithdrawal || t == TypeErasure }
+
 // CanBeDateOnly reports whether facts of this type may give a day and no time.
 func (t Type) CanBeDateOnly() bool {
 	return t == TypeSettlement || t == TypeBank || t == TypeBatch || t == TypeStatement
@@ -165,7 +168,7 @@ func compareContent(a, b *Fact) int {
 		a.OrderAmount.compare(b.OrderAmount),
 		a.DurationMS.compare(b.DurationMS),
 		strings.Compare(a.OrderID, b.OrderID),
-		strings.Compare(a.Counterparty, b.Counterparty),
+		compareCounterparties(a.Counterparty, b.Counterparty),
 		strings.Compare(a.ProviderID, b.ProviderID),
 		strings.Compare(a.Batch, b.Batch),
 		strings.Compare(a.Line, b.Line),

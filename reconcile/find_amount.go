@@ -73,7 +73,7 @@ func (p *payment) findReuse() {
 			first, order, counterparty = a, "", ""
 		}
 		order, counterparty = cmp.Or(order, a.OrderID), cmp.Or(counterparty, a.Counterparty)
-		differs := a.money() != first.money() || cmp.Or(a.OrderID, order) != order || cmp.Or(a.Counterparty, counterparty) != counterparty
+		differs := a.money() != first.money() || cmp.Or(a.OrderID, order) != order || compareCounterparties(cmp.Or(a.Counterparty, counterparty), counterparty) != 0
 		if differs || a.Outcome == OutcomeReferenceConflict {
 			offender = a
 		}

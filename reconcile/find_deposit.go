@@ -124,7 +124,7 @@ func (t *tying) concludeDeposit(e *DepositTie, firsts map[AccountID]*BatchTie) {
 		e.AccountID = senders[0]
 	}
 	switch {
-	case !covered:
+	case !covered, e.Day < t.horizon+mostDaysLate:
 		e.Standing = Unchecked
 	case !t.reached(e.reportDue()):
 		e.Standing = AwaitingReport

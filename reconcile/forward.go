@@ -24,7 +24,7 @@ func (p *payment) readOrder() {
 func (p *payment) orderOf(attempt *Fact) Key {
 	order := Identity{Subject: SubjectOrder, Operation: p.id.Operation, Reference: attempt.OrderID}
 	if p.id.Operation == Payout {
-		order.Qualifier = attempt.Counterparty
+		order.Qualifier = Pseudonym(attempt.Counterparty)
 	}
 	return order.Key()
 }

@@ -33,7 +33,7 @@ const (
 	SubjectBank  Subject = 'b'
 	// SubjectAccount is where word about a whole account is sent.
 	SubjectAccount Subject = 'a'
-	// SubjectFile is a file that has been withdrawn.
+	// SubjectFile is a file that has been withdrawn, or a counterparty that has been erased.
 	SubjectFile Subject = 'f'
 )
 
@@ -45,7 +45,7 @@ type Identity struct {
 	Account   string
 	// Reference is a payment's reference, or the id of an order, transaction, batch or file.
 	Reference string
-	// Qualifier tells apart cases that share the rest: it is the counterparty
+	// Qualifier tells apart cases that share the rest: it is the pseudonym of the counterparty
 	// of a payout order, and what identifies a lone line or a bank entry.
 	Qualifier string
 }
@@ -74,7 +74,7 @@ func (e *Event) AppendKey(b []byte) []byte {
 		id = Identity{Subject: SubjectBank, Account: e.Account, Qualifier: e.fingerprint(e.Line + string(e.Marks[:min(len(e.Marks), markSize)]))}
 	case e.Type == TypeBatch:
 		id = Identity{Subject: SubjectBatch, Provider: e.Provider, Account: e.Account, Reference: e.Batch, Qualifier: e.Merchant}
-	case e.Type == TypeWithdrawal:
+	case e.Type.TakesBack():
 		id = Identity{Subject: SubjectFile, Reference: e.Imported.File}
 	case e.Reference != "":
 	case e.ProviderID != "":

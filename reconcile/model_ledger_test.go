@@ -140,7 +140,7 @@ func (p *modelPayment) stated(has func(Fact) bool) Fact {
 func (p *modelPayment) order() (order, bool) {
 	id := Identity{Subject: SubjectOrder, Operation: p.Operation, Reference: p.stated(func(f Fact) bool { return f.OrderID != "" }).OrderID}
 	if p.Operation == Payout {
-		id.Qualifier = p.stated(func(f Fact) bool { return f.OrderID == id.Reference && f.Counterparty != "" }).Counterparty
+		id.Qualifier = Pseudonym(p.stated(func(f Fact) bool { return f.OrderID == id.Reference && f.Counterparty != "" }).Counterparty)
 	}
 	return order{id, p.expected.currency}, id.Reference != "" && p.Operation != Refund
 }

@@ -100,7 +100,7 @@ func inOrder(a, b Fact) int {
 	return cmp.Or(cmp.Compare(a.At, b.At), cmp.Compare(row(a), row(b)), cmp.Compare(a.Status, b.Status), cmp.Compare(size(a.Amount), size(b.Amount)),
 		cmp.Compare(a.Outcome, b.Outcome), cmp.Compare(a.Currency.String(), b.Currency.String()),
 		cmp.Compare(size(a.Fee), size(b.Fee)), cmp.Compare(size(a.Net), size(b.Net)), cmp.Compare(size(a.OrderAmount), size(b.OrderAmount)),
-		cmp.Compare(a.OrderID, b.OrderID), cmp.Compare(a.Counterparty, b.Counterparty), cmp.Compare(a.ProviderID, b.ProviderID),
+		cmp.Compare(a.OrderID, b.OrderID), cmp.Compare(Pseudonym(a.Counterparty), Pseudonym(b.Counterparty)), cmp.Compare(a.ProviderID, b.ProviderID),
 		cmp.Compare(a.Batch, b.Batch), cmp.Compare(a.Line, b.Line))
 }
 

@@ -14,6 +14,8 @@ const ruleVersion = 2
 type Policy struct {
 	Default   *Terms
 	Providers map[string]*Terms
+	// Retention is how long a case is kept once nothing more happens to it, or 0 for ever.
+	Retention time.Duration
 }
 
 // For returns the terms of a provider, whose name is in lower case.

@@ -17,7 +17,7 @@ func (c *Case) sifted() iter.Seq2[int, bool] {
 		var last *Fact
 		for i := range c.facts {
 			f := &c.facts[i]
-			counts := f.Imported.File == "" || f.Type != TypeWithdrawal && !c.withdraws(f) && (last == nil || compareEvents(last, f) != 0)
+			counts := f.Imported.File == "" || !f.Type.TakesBack() && !c.withdraws(f) && (last == nil || compareEvents(last, f) != 0)
 			if counts {
 				last = f
 			}

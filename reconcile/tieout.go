@@ -58,6 +58,9 @@ type Tied struct {
 // bank's entries. Whether a match is unique depends on all of them, so they are judged together.
 func TieOut(policy *Policy, totals Totals, movements Movements, now Time) Tied {
 	t := tying{policy: policy, now: now, Tied: Tied{Findings: map[Key]Finding{}, Deadline: Never}, bankFrom: map[Currency]Date{}, bankUntil: map[Currency]Date{}}
+	if policy.Retention > 0 {
+		t.horizon = DateOf(now.Add(-policy.Retention).UTC()) + mostDaysLate
+	}
 	t.readBatches(totals, movements(SubjectBatch))
 	t.carryForward()
 	t.readBank(movements(SubjectBank))
@@ -76,6 +79,8 @@ type tying struct {
 	Tied
 	policy *Policy
 	now    Time
+	// horizon is the first day that is tied out. Retention may have taken lines from an earlier batch.
+	horizon Date
 	// entries are those that may concern a provider, by day.
 	entries []*DepositTie
 	// unmatched holds those from a provider that neither reference nor amount has matched.
@@ -116,8 +121,10 @@ func (t *tying) readBatches(totals Totals, payouts iter.Seq2[Key, *Case]) {
 			}
 		}
 	}
-	for _, b := range batches {
-		b.setWindow()
+	for key, b := range batches {
+		if b.setWindow(); b.Day < t.horizon {
+			delete(batches, key)
+		}
 	}
 	t.Batches = slices.SortedFunc(maps.Values(batches), func(a, b *BatchTie) int {
 		return cmp.Or(cmp.Compare(a.Day, b.Day), strings.Compare(a.Provider, b.Provider), strings.Compare(a.Account, b.Account),
@@ -153,7 +160,7 @@ func (t *tying) readBank(cases iter.Seq2[Key, *Case]) {
 		for mark := range entry.Marks.each() {
 			wanted = wanted || marks[mark]
 		}
-		if wanted {
+		if wanted && DateOf(entry.At.UTC()) >= t.horizon {
 			t.entries = append(t.entries, newDeposit(key, entry, t.policy))
 		}
 	}

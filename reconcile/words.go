@@ -18,6 +18,8 @@ const (
 	TypeBatch
 	// TypeStatement says from when a bank account's entries are known.
 	TypeStatement
+	// TypeErasure removes a counterparty's name.
+	TypeErasure
 	// TypeWithdrawal takes back what a file has brought until then.
 	TypeWithdrawal
 	// TypeCheck records a status check that was answered, and TypeFailedCheck one that was not.
@@ -167,7 +169,7 @@ type Words[T ~uint8] []string
 
 // The spellings that users read and write.
 var (
-	EventTypes = Words[Type]{"attempt", "status", "settlement", "bank", "notice", "batch", "statement", "withdrawal"}
+	EventTypes = Words[Type]{"attempt", "status", "settlement", "bank", "notice", "batch", "statement", "erasure", "withdrawal"}
 	Categories = Words[Category]{"sale", "reversal", "chargeback", "chargeback_reversal", "fee", "reserve", "correction", "transfer"}
 	Operations = Words[Operation]{"payment", "payout", "refund"}
 	Outcomes   = Words[Outcome]{

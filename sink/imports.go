@@ -3,6 +3,7 @@ package sink
 import (
 	"context"
 	"encoding/json"
+	"strings"
 	"time"
 
 	"github.com/ClickHouse/clickhouse-go/v2"
@@ -37,7 +38,7 @@ func (db *DB) Importing(ctx context.Context, within time.Duration) (importing bo
 	return importing, err
 }
 
-// Withdrawals returns those that have not reached every case: they, or their file, were stored since it was last swept.
+// Withdrawals returns those, and the erasures, that have not reached every case: they, or their file, were stored since it was last swept.
 func (db *DB) Withdrawals(ctx context.Context) (pending []reconcile.Fact, err error) {
 	var (
 		file string
@@ -47,7 +48,9 @@ func (db *DB) Withdrawals(ctx context.Context) (pending []reconcile.Fact, err er
 		LEFT JOIN (SELECT id AS file, max(stored_at) AS stored_at FROM import_rows GROUP BY id) AS i ON w.file = i.file
 		LEFT JOIN (SELECT file, max(swept_at) AS swept_at FROM sweep_rows GROUP BY file) AS s ON w.file = s.file
 		WHERE greatest(w.stored_at, i.stored_at) >= s.swept_at`, nil, []any{&file, &at}, func() error {
-		pending = append(pending, reconcile.Withdrawal(file, reconcile.Time(at)))
+		if pending = append(pending, reconcile.Withdrawal(file, reconcile.Time(at))); strings.HasPrefix(file, reconcile.ErasedPrefix) {
+			pending[len(pending)-1] = reconcile.Erasure(file, reconcile.Time(at))
+		}
 		return nil
 	})
 	return pending, err

@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"time"
-
-	"github.com/tieout/tieout/reconcile"
 )
 
 // Installation says what has filled the database.
@@ -38,26 +36,4 @@ func (db *DB) confirmInstallation(ctx context.Context) (now time.Time, err error
 		err = errEmptied
 	}
 	return now, err
-}
-
-// Progress returns, for each partition, an offset that this installation has read up to.
-func (db *DB) Progress(ctx context.Context) (read []reconcile.Origin, err error) {
-	var o reconcile.Origin
-	err = db.Query(ctx, "SELECT topic, partition, offset FROM progress_rows FINAL WHERE facts_topic = ?", []any{db.factsTopic},
-		[]any{&o.Source, &o.Partition, &o.Offset}, func() error {
-			read = append(read, o)
-			return nil
-		})
-	return read, err
-}
-
-// SaveProgress records offsets. Unlike Kafka's commits, they do not expire.
-func (db *DB) SaveProgress(ctx context.Context, read []reconcile.Origin) error {
-	type row = reconcile.Origin
-	return insert(ctx, db, "progress_rows", read,
-		columnOf("facts_topic", func(*row) string { return db.factsTopic }),
-		columnOf("topic", func(r *row) string { return r.Source }),
-		columnOf("partition", func(r *row) int32 { return r.Partition }),
-		columnOf("offset", func(r *row) int64 { return r.Offset }),
-	)
 }

@@ -2,6 +2,7 @@ package sink
 
 import (
 	"context"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -12,7 +13,7 @@ import (
 // nothing would bring a stored case with no deadline back to write them. Either
 // of the last two may be lost alone, since a replay, a deadline or an audit then rewrites both.
 func (db *DB) Save(ctx context.Context, b *reconcile.Batch) error {
-	for _, save := range []func(context.Context, *reconcile.Batch) error{db.saveProofs, db.saveCoverage, db.SaveFindings, db.saveTouches, db.saveMovements} {
+	for _, save := range []func(context.Context, *reconcile.Batch) error{db.saveProofs, db.saveCoverage, db.SaveFindings, db.saveTouches, db.saveMovements, db.saveOverflows} {
 		if err := save(ctx, b); err != nil {
 			return err
 		}
@@ -40,6 +41,7 @@ func (db *DB) saveCases(ctx context.Context, table string, entries []reconcile.E
 		columnOf("key", func(e *row) string { return string(e.Key) }),
 		columnOf("version", func(e *row) uint64 { return e.Version }),
 		columnOf("record", func(e *row) string { return e.Record }),
+		columnOf("idle_since", func(e *row) time.Time { return e.IdleSince().Start().UTC() }),
 	)
 }
 
@@ -88,5 +90,6 @@ func (db *DB) savePayments(ctx context.Context, b *reconcile.Batch) error {
 		columnOf("terms", func(r *row) uint32 { return r.Terms }),
 		columnOf("awaits", func(r *row) uint8 { return uint8(r.Awaits) }),
 		columnOf("since", func(r *row) int64 { return int64(r.Since) }),
+		columnOf("idle_since", func(r *row) time.Time { return r.IdleSince().Start().UTC() }),
 	)
 }

@@ -150,3 +150,6 @@ func (db *DB) Query(ctx context.Context, query string, args, into []any, row fun
 	}
 	return cmp.Or(err, rows.Err(), rows.Close())
 }
+
+// Exec runs a statement that gives no rows.
+func (db *DB) Exec(ctx context.Context, statement string) error { return db.conn.Exec(ctx, statement) }

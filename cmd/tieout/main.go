@@ -37,6 +37,9 @@ var commands = []command{
 	{"run", "", "Run the service, as the TIEOUT_ environment variables say", run},
 	{"check", "[--config F] [--mapping M] [--provider P] [--at TIME] [--format table|csv|jsonl] FILE...", "Apply the rules to events, reports and bank statements, with no servers", check},
 	{"import", "[--config F] [--mapping M] [--provider P] [--dry-run] [--withdraw] FILE...", "Publish events, reports and bank statements to Kafka", importFiles},
+	{"replay", "[--topic T]", "Read the rejected records again, once their mapping is mended", replay},
+	{"accept-gap", "TOPIC...", "Read on in a topic that lost records before they were read", acceptGap},
+	{"erase", "COUNTERPARTY...", "Remove a counterparty's personal data, and keep its amounts", erase},
 	{"version", "", "Print the version", printVersion},
 }
 
@@ -94,7 +97,7 @@ func dispatch(args []string, stdout, stderr io.Writer) int {
 func usage(w io.Writer) {
 	fmt.Fprint(w, "Tieout finds duplicate charges, orphaned timeouts and settlement mismatches.\n\nUsage: tieout COMMAND [--help]\n\n")
 	for _, c := range commands {
-		fmt.Fprintf(w, "  %-8s %s\n", c.name, c.purpose)
+		fmt.Fprintf(w, "  %-11s %s\n", c.name, c.purpose)
 	}
 }
 
@@ -114,7 +117,9 @@ func (in *invocation) parseFlags() (files []string, err error) {
 			files, rest = append(files, rest[0]), rest[1:]
 		}
 	}
-	switch takesFiles := strings.HasSuffix(in.arguments, "FILE..."); {
+	switch takesFiles := strings.HasSuffix(in.arguments, "..."); {
+	case takesFiles && len(files) == 0 && !strings.HasSuffix(in.arguments, "FILE..."):
+		return nil, fmt.Errorf("name a %s: see tieout %s --help", strings.ToLower(strings.TrimSuffix(in.arguments, "...")), in.name)
 	case takesFiles && len(files) == 0:
 		return nil, fmt.Errorf("name a file, or - for standard input: see tieout %s --help", in.name)
 	case !takesFiles && len(files) > 0:

@@ -9,7 +9,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/twmb/franz-go/pkg/kadm"
 
 	"github.com/tieout/tieout/internal/embedded"
 	"github.com/tieout/tieout/internal/testbed"
@@ -131,40 +130,6 @@ func TestTheServiceWaitsOutAClickHouseOutageAndSaysSo(t *testing.T) {
 		code, _ := get(t, "http://"+r.addr+"/readyz")
 		return code == http.StatusOK
 	})
-}
-
-func TestInputThatWasDeletedUnreadStopsTheService(t *testing.T) {
-	d := newDeployment(t)
-	fill := func() {
-		for i := range 6 {
-			d.send(d.Names.Attempts, event("acme", fmt.Sprint("R", i), booked, time.Now()))
-		}
-	}
-	fill()
-	r := d.start("", 0)
-	r.rest()
-	r.stop()
-	fill()
-	admin := kadm.NewClient(d.producer)
-	ends, err := admin.ListEndOffsets(t.Context(), d.Names.Attempts)
-	testbed.Check(t, err)
-	_, err = admin.DeleteRecords(t.Context(), ends.Offsets())
-	testbed.Check(t, err)
-
-	if err := spawn(t, d.Environment(), "run").Wait(); err == nil || !strings.Contains(err.Error(), "deleted before they were read") {
-		t.Errorf("got %v, want a refusal to skip the records", err)
-	}
-
-	// Kafka forgets a stopped group's offsets too, and that must not hide the gap.
-	testbed.Await(t, "the group's deletion", func() bool {
-		deleted, err := admin.DeleteGroup(t.Context(), d.Names.IntakeGroup())
-		return err == nil && deleted.Err == nil
-	})
-	setEnvironment(t, d.Environment()...)
-	tieout("run").wantOneLine(t, "deleted before they were read", "TIEOUT_GROUP")
-
-	d.Names.Group = testbed.UniqueName()
-	d.start("", 0).rest()
 }
 
 func TestADatabaseThatLosesItsContentsOpensNothing(t *testing.T) {

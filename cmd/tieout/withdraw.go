@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"encoding/hex"
 	"errors"
 	"fmt"
@@ -50,16 +49,7 @@ func (in *invocation) withdraw(names []string, dryRun bool) error {
 		}
 		return nil
 	}
-	ctx := context.Background()
-	publisher, err := in.openPublisher(ctx)
-	if err != nil {
-		return err
-	}
-	defer publisher.Close()
-	for i := range events {
-		_ = publisher.Publish(ctx, &events[i]) // Flush has the last word
-	}
-	if err := publisher.Flush(ctx); err != nil {
+	if err := in.publish(events); err != nil {
 		return err
 	}
 	for _, e := range events {

@@ -63,6 +63,8 @@ func (j *Judge) judge(c *touchedCase, stats *Stats) error {
 		}
 	}
 
+	j.evidence.Erase(&r.Case)
+	e.Heard = r.Heard
 	j.encoded = r.Append(j.encoded[:0])
 	e.Stored = reconcile.Stored{Key: c.Key, Version: nextVersion(c.Version, r.Changes, clock), Record: string(j.encoded)}
 	j.batch.Entries = append(j.batch.Entries, e)

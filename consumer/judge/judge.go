@@ -110,6 +110,7 @@ type Stats struct {
 	Messages, Cases, Loaded int
 	// DeepestHop is the highest Hop among the forwards that it sent.
 	DeepestHop uint8
+	Receipt    reconcile.Receipt
 	// Opened holds the findings that were not open before.
 	Opened []reconcile.Kind
 }
@@ -130,7 +131,9 @@ func (j *Judge) Step(ctx context.Context) (Stats, error) {
 	if err := j.judgeTouched(ctx, &stats); err != nil {
 		return stats, err
 	}
-	stats.Cases = len(j.batch.Entries)
+	if stats.Cases = len(j.batch.Entries); stats.Cases > 0 {
+		stats.Receipt = reconcile.Receipt{Hash: j.batch.Entries[0].Key.Hash(), Version: j.batch.Entries[0].Version}
+	}
 	if err := j.save(ctx); err != nil {
 		return stats, err
 	}

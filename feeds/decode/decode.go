@@ -77,7 +77,7 @@ func (d *Decoder) event(logged time.Time, e *reconcile.Event) error {
 }
 
 func concernsProvider(t reconcile.Type) bool {
-	return t != reconcile.TypeBank && t != reconcile.TypeStatement && t != reconcile.TypeWithdrawal
+	return t != reconcile.TypeBank && t != reconcile.TypeStatement && !t.TakesBack()
 }
 
 func (d *Decoder) identify(e *reconcile.Event) *reconcile.Terms {
@@ -133,7 +133,7 @@ func (v *values) readDetails(e *reconcile.Event, policy *reconcile.Policy, terms
 	case reconcile.TypeStatus:
 		e.Status = word(v, FieldStatus, reconcile.Statuses)
 		v.require(FieldStatus, e.Status != 0)
-	case reconcile.TypeWithdrawal:
+	case reconcile.TypeWithdrawal, reconcile.TypeErasure:
 		return
 	}
 

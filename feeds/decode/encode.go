@@ -73,7 +73,11 @@ func Encode(b []byte, e *reconcile.Event) []byte {
 	}
 	text(FieldMarks, string(e.Marks))
 	number(FieldRepeat, int64(e.Repeat), e.Repeat != 0)
-	text(FieldImportFile, e.Imported.File)
+	if e.Type == reconcile.TypeErasure {
+		text(FieldCounterparty, e.Imported.File)
+	} else {
+		text(FieldImportFile, e.Imported.File)
+	}
 	number(FieldImportRow, e.Imported.Row, e.Imported.Row != 0)
 	number(FieldImportedAt, e.Imported.At.Milli(), e.Imported.At != 0)
 	w.ObjEnd()

@@ -98,11 +98,16 @@ func (v *values) marks() reconcile.Marks {
 
 // readImported reads which file an event came in, or which one a withdrawal is of.
 func (v *values) readImported(e *reconcile.Event) {
-	e.Imported.File = v.text(FieldImportFile)
-	if e.Type == reconcile.TypeWithdrawal {
+	switch e.Imported.File = v.text(FieldImportFile); {
+	case e.Type == reconcile.TypeErasure:
+		e.Imported.File = reconcile.Pseudonym(v.text(FieldCounterparty))
+		v.require(FieldCounterparty, e.Imported.File != "")
+	case strings.HasPrefix(e.Imported.File, reconcile.ErasedPrefix):
+		v.reject(FieldImportFile, "is not a file's id")
+	case e.Type == reconcile.TypeWithdrawal:
 		v.require(FieldImportFile, e.Imported.File != "")
 		e.Note = Mask(v.text(FieldNote))
-	} else if e.Imported.File != "" {
+	case e.Imported.File != "":
 		e.Imported.Row = v.count(FieldImportRow, 63)
 		e.Imported.At = reconcile.FromMilli(v.count(FieldImportedAt, 42))
 	}

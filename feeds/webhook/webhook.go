@@ -129,17 +129,27 @@ func authenticate(endpoints []Endpoint, d *Delivery) (*Endpoint, error) {
 
 // read maps a genuine delivery. One that cannot be read is kept as a reject: sending it again would not help.
 func (h *handler) read(endpoint *Endpoint, d *Delivery) (events []reconcile.Event, rejected []reconcile.Rejected) {
-	reader := mapping.Reader{Decoder: decode.ForAccount(h.Policy, endpoint.Account), Mapping: endpoint.Mapping, Event: func(e *reconcile.Event) {
-		e.Origin.Source = reconcile.SourceWebhook
-		events = append(events, *e)
-	}}
-	if err := reader.ReadJSON(d.Body, d.Arrived); err != nil {
-		origin := reconcile.OriginByContent("webhook:"+endpoint.Account.String(), d.Body)
+	events, err := endpoint.Read(h.Policy, d.Body, d.Arrived)
+	if err != nil {
 		var secrets decode.Secrets
 		for _, secret := range endpoint.Secrets {
 			secrets = append(secrets, string(secret))
 		}
-		rejected = append(rejected, reconcile.Rejected{Origin: origin, Reason: secrets.Hide(err.Error()), Payload: secrets.Hide(reader.KeptPayload(d.Body))})
+		origin, payload := reconcile.OriginByContent(endpoint.Source(), d.Body), (&mapping.Reader{Mapping: endpoint.Mapping}).KeptPayload(d.Body)
+		rejected = append(rejected, reconcile.Rejected{Origin: origin, Reason: secrets.Hide(err.Error()), Payload: secrets.Hide(payload)})
 	}
 	return events, rejected
+}
+
+// Source is what the endpoint's rejects have as their topic.
+func (e *Endpoint) Source() string { return "webhook:" + e.Account.String() }
+
+// Read returns the events of a body, and the first fault in it.
+func (e *Endpoint) Read(policy *reconcile.Policy, body []byte, arrived time.Time) (events []reconcile.Event, err error) {
+	reader := mapping.Reader{Decoder: decode.ForAccount(policy, e.Account), Mapping: e.Mapping, Event: func(event *reconcile.Event) {
+		event.Origin.Source = reconcile.SourceWebhook
+		events = append(events, *event)
+	}}
+	err = reader.ReadJSON(body, arrived)
+	return events, err
 }

@@ -90,6 +90,13 @@ func (m *Monitor) forget(task Task) {
 	delete(m.failing, task)
 }
 
+// ForgetAll is for when tasks are given up. Any that goes on reports again.
+func (m *Monitor) ForgetAll() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	clear(m.failing)
+}
+
 // Problems describes the tasks that are failing, one a line.
 func (m *Monitor) Problems() []string {
 	m.mu.Lock()

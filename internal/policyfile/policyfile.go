@@ -82,7 +82,7 @@ func Parse(name string, content []byte, use Use) (File, error) {
 		return File{}, root.err
 	}
 
-	top := root.fields("defaults", "providers", "mappings", "topics", "sources")
+	top := root.fields("defaults", "providers", "mappings", "topics", "sources", "retention")
 	defaults := reconcile.DefaultTerms()
 	readTerms(top["defaults"].fields(termKeys...), &defaults)
 
@@ -91,6 +91,7 @@ func Parse(name string, content []byte, use Use) (File, error) {
 		Topics: map[string]consumer.Dialect{}, webhookMappings: map[string]func() *mapping.Mapping{},
 		ReferenceKeys: map[string]string{},
 	}
+	read(top["retention"], &file.Policy.Retention, retention)
 	own, ownNames := top["mappings"].entries()
 	file.mappings = mappings{own, defaultReferenceKey}
 	for _, name := range ownNames {

@@ -47,6 +47,18 @@ func positiveDuration(text string) (time.Duration, error) {
 	return d, err
 }
 
+// retention has a floor, since disputes come months after their payments.
+func retention(text string) (time.Duration, error) {
+	if strings.EqualFold(text, "forever") {
+		return 0, nil
+	}
+	kept, err := duration(text)
+	if err != nil || kept < 180*day {
+		return 0, mustBe("forever, or from 180d to 3660d")
+	}
+	return kept, nil
+}
+
 func businessDays(text string) (int, error) {
 	days, err := strconv.Atoi(text)
 	if err != nil || days < 0 || days > 365 {

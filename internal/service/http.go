@@ -19,7 +19,11 @@ func (s *Service) handler() http.Handler {
 			http.Error(w, s.secrets.Hide(strings.Join(problems, "\n")), http.StatusServiceUnavailable)
 			return
 		}
+		// A gap leaves the replica ready: it can still take webhooks, some of which come only once.
 		sayOK(w, r)
+		for _, line := range s.pipeline.Gaps() {
+			_, _ = io.WriteString(w, line+"\n")
+		}
 	})
 	mux.Handle("GET /metrics", promhttp.HandlerFor(s.registry, promhttp.HandlerOpts{}))
 	p := &s.pipeline

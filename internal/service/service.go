@@ -88,9 +88,6 @@ func Open(ctx context.Context, s settings.Settings, policy policyfile.File, log 
 	if p.FactsPartitions, err = ensureFactsTopic(ctx, kafka, service.DB, p.Names, p.FactsPartitions); err != nil {
 		return nil, err
 	}
-	if err := p.CheckForGaps(ctx, kafka); err != nil {
-		return nil, err
-	}
 	return service, p.Open()
 }
 
@@ -137,6 +134,16 @@ func (s *Service) Run(ctx context.Context) error {
 		p.Log.Info("stopped")
 	}
 	return err
+}
+
+// AcceptGap has a stopped topic read on, and returns what was lost.
+func (s *Service) AcceptGap(ctx context.Context, topic string) (string, error) {
+	return s.pipeline.AcceptGap(ctx, topic)
+}
+
+// Replay reads rejected records again: those of one topic, or all for "".
+func (s *Service) Replay(ctx context.Context, topic string) (consumer.Replayed, error) {
+	return s.pipeline.Replay(ctx, topic, s.webhooks)
 }
 
 // Close releases what Open took.

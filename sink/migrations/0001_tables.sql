@@ -12,16 +12,46 @@ CREATE TABLE IF NOT EXISTS progress_rows (
     facts_topic String,
     topic String,
     partition Int32,
-    offset Int64
+    offset Int64,
+    hour DateTime('UTC') DEFAULT toStartOfHour(now())
 ) ENGINE = ReplacingMergeTree
-ORDER BY (facts_topic, topic, partition);
+ORDER BY (facts_topic, topic, partition, hour);
+
+CREATE TABLE IF NOT EXISTS topic_rows (
+    facts_topic String,
+    topic String,
+    id String
+) ENGINE = ReplacingMergeTree
+ORDER BY (facts_topic, topic)
+SETTINGS fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1;
+
+CREATE TABLE IF NOT EXISTS seek_rows (
+    facts_topic String,
+    topic String,
+    partition Int32,
+    requested Int64,
+    offset Int64,
+    reason String,
+    done Bool
+) ENGINE = ReplacingMergeTree(done)
+ORDER BY (facts_topic, topic, partition, requested)
+SETTINGS fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1;
+
+-- Digests of the rows that retention and erasure are removing.
+CREATE TABLE IF NOT EXISTS purge_rows (
+    id FixedString(16),
+    listed_at DateTime('UTC') DEFAULT now()
+) ENGINE = MergeTree
+ORDER BY tuple()
+TTL listed_at + INTERVAL 1 DAY;
 
 -- Small granules and blocks keep a read by random key cheap.
 CREATE TABLE IF NOT EXISTS case_rows (
     hash UInt64 CODEC(NONE),
     key String,
     version UInt64,
-    record String
+    record String,
+    idle_since Date
 ) ENGINE = ReplacingMergeTree(version)
 PRIMARY KEY hash
 ORDER BY (hash, key)
@@ -60,6 +90,7 @@ CREATE TABLE IF NOT EXISTS payment_rows (
     terms UInt32,
     awaits UInt8,
     since Int64,
+    idle_since Date,
     INDEX by_reference reference TYPE bloom_filter(0.001) GRANULARITY 1,
     INDEX by_utr utr TYPE bloom_filter(0.001) GRANULARITY 1,
     INDEX by_batch batches TYPE bloom_filter(0.001) GRANULARITY 1,
@@ -139,7 +170,9 @@ CREATE TABLE IF NOT EXISTS rejected_rows (
     offset Int64,
     rejected_at DateTime64(3, 'UTC') DEFAULT now64(3),
     reason String,
-    payload String
+    payload String,
+    replayed Bool
 ) ENGINE = ReplacingMergeTree
 ORDER BY (topic, partition, offset)
+TTL toDateTime(rejected_at) + INTERVAL 30 DAY
 SETTINGS fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1;

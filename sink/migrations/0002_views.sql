@@ -29,7 +29,7 @@ SELECT
     names[2] AS account,
     ['payment', 'payout', 'refund'][reinterpretAsUInt8(substring(key, 2, 1))] AS operation,
     if(startsWith(key, 'p'), names[3], '') AS reference,
-    ['attempt', 'status', 'settlement', 'bank', 'notice', 'batch', 'statement', 'withdrawal', 'check', 'failed_check'][reinterpretAsUInt8(substring(header, 1, 1))] AS type,
+    ['attempt', 'status', 'settlement', 'bank', 'notice', 'batch', 'statement', 'erasure', 'withdrawal', 'check', 'failed_check'][reinterpretAsUInt8(substring(header, 1, 1))] AS type,
     fromUnixTimestamp64Nano(reinterpretAsInt64(substring(header, 5, 8)), 'UTC') AS at,
     ['sent', 'timeout', 'duplicate_rejected', 'pending', 'not_processed', 'reference_conflict', 'failed',
         'succeeded', 'already_recorded', 'reversed'][reinterpretAsUInt8(substring(header, 2, 1))] AS outcome,
@@ -87,4 +87,7 @@ CREATE VIEW IF NOT EXISTS coverage AS
 SELECT * EXCEPT (version) FROM coverage_rows FINAL;
 
 CREATE VIEW IF NOT EXISTS rejected AS
-SELECT * FROM rejected_rows FINAL;
+SELECT * EXCEPT (replayed) FROM rejected_rows FINAL WHERE NOT replayed AND rejected_at > now() - INTERVAL 30 DAY;
+
+CREATE VIEW IF NOT EXISTS seeks AS
+SELECT fromUnixTimestamp64Nano(requested, 'UTC') AS requested_at, topic, partition, offset, reason, done FROM seek_rows FINAL;

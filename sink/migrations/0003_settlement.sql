@@ -3,7 +3,8 @@ CREATE TABLE IF NOT EXISTS movement_rows (
     hash UInt64,
     key String,
     version UInt64,
-    record String
+    record String,
+    idle_since Date
 ) ENGINE = ReplacingMergeTree(version)
 ORDER BY key
 SETTINGS fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1;

@@ -123,3 +123,10 @@ SELECT
     skipped, arrayFilter(p -> p != '', arrayPushFront(JSONExtract(summary, 'problems', 'Array(String)'), JSONExtractString(summary, 'error'))) AS problems
 FROM import_state_rows LEFT JOIN gaps USING (id)
 SETTINGS join_use_nulls = 0;
+
+CREATE VIEW IF NOT EXISTS erasures AS
+SELECT w.file AS counterparty, fromUnixTimestamp64Nano(w.at, 'UTC') AS requested_at, if(s.swept_at > w.stored_at, s.swept_at, NULL) AS erased_at
+FROM withdrawal_rows AS w
+LEFT JOIN (SELECT file, max(swept_at) AS swept_at FROM sweep_rows GROUP BY file) AS s ON w.file = s.file
+WHERE startsWith(w.file, 'erased:')
+SETTINGS join_use_nulls = 0;

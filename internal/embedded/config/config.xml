@@ -13,4 +13,8 @@
     <merge_tree>
         <old_parts_lifetime>480</old_parts_lifetime>
     </merge_tree>
+
+    <backups>
+        <allowed_path>backups</allowed_path>
+    </backups>
 </clickhouse>

@@ -1,0 +1,71 @@
+package sink
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/ClickHouse/clickhouse-go/v2"
+
+	"github.com/tieout/tieout/reconcile"
+)
+
+// purge removes rows from disk, in the background. They are listed first, since a condition that
+// looked at a row's other versions would change its mind as those went, and leave an old one standing.
+func (db *DB) purge(ctx context.Context, table, identity, where string, args ...any) error {
+	ctx = clickhouse.Context(ctx, inBackground)
+	id := "sipHash128('" + table + "', " + identity + ")"
+	if err := db.conn.Exec(ctx, fmt.Sprintf("INSERT INTO purge_rows (id) SELECT %s FROM %s WHERE %s", id, table, where), args...); err != nil {
+		return err
+	}
+	return db.conn.Exec(ctx, fmt.Sprintf("ALTER TABLE %s DELETE WHERE %s IN (SELECT id FROM purge_rows)", table, id))
+}
+
+// Expire removes what has been idle since before a day, and has nothing open or due.
+func (db *DB) Expire(ctx context.Context, before reconcile.Date) error {
+	const paymentKey = "born, reference, provider, account, operation, subject, qualifier"
+	for _, t := range []struct{ table, key, version, expired string }{
+		{"payment_rows", paymentKey, "version", "idle_since < $1"},
+		{"case_rows", "hash, key", "version", "idle_since < $1"},
+		{"movement_rows", "key", "version", "idle_since < $1"},
+		{"finding_rows", "id", "version", "cleared_at < $1"},
+	} {
+		where := fmt.Sprintf("(%s) IN (SELECT %[1]s FROM %s FINAL WHERE %s)", t.key, t.table, t.expired)
+		if err := db.purge(ctx, t.table, t.key+", "+t.version, where, before.String()); err != nil {
+			return fmt.Errorf("%s: %w", t.table, err)
+		}
+	}
+	return nil
+}
+
+// namesCounterparty holds for a row of case_rows with a counterparty of that digest. It reads the layout that reconcile/codec.go describes.
+const namesCounterparty = `arrayExists((text, n) -> n % 15 = 3 AND text != '' AND substring(SHA256(text), 1, 16) = unhex(?),
+	splitByChar('\xff', substring(record, 4 + 36 * reinterpretAsUInt16(substring(record, 2, 2)))) AS texts, arrayEnumerate(texts))`
+
+// CasesNaming calls found with each case that still has the counterparty of a pseudonym. It reads every case.
+func (db *DB) CasesNaming(ctx context.Context, pseudonym string, found func(reconcile.Key) error) error {
+	var key string
+	return db.Query(clickhouse.Context(ctx, inBackground), "SELECT key FROM case_rows FINAL WHERE "+namesCounterparty,
+		[]any{strings.TrimPrefix(pseudonym, reconcile.ErasedPrefix)}, []any{&key}, func() error { return found(reconcile.Key(key)) })
+}
+
+// PurgeErased removes the versions of cases that have the counterparty, which later ones must have replaced, and replaces some rejects.
+func (db *DB) PurgeErased(ctx context.Context, pseudonym string, scrubbed []reconcile.Rejected) error {
+	if err := db.purge(ctx, "case_rows", "hash, key, version", namesCounterparty, strings.TrimPrefix(pseudonym, reconcile.ErasedPrefix)); err != nil {
+		return err
+	}
+	if err := db.SaveRejected(ctx, scrubbed); err != nil {
+		return err
+	}
+	return db.conn.Exec(ctx, "OPTIMIZE TABLE rejected_rows FINAL")
+}
+
+// Erased returns the pseudonym of every counterparty that has been erased.
+func (db *DB) Erased(ctx context.Context) (pseudonyms []string, err error) {
+	var pseudonym string
+	err = db.Query(ctx, "SELECT counterparty FROM erasures", nil, []any{&pseudonym}, func() error {
+		pseudonyms = append(pseudonyms, pseudonym)
+		return nil
+	})
+	return pseudonyms, err
+}
