@@ -62,7 +62,9 @@ func (r *jsonReport) amount(name, decimal string) {
 	}
 }
 
-func (r *jsonReport) finish() { _, _ = r.out.Write(decode.EscapeControls(append(r.json.Buf, "}\n"...))) }
+func (r *jsonReport) finish() {
+	_, _ = r.out.Write(decode.EscapeControls(append(r.json.Buf, "}\n"...)))
+}
 
 func (r *jsonReport) rejected(line reconcile.Rejected) {
 	r.begin("rejected")
