@@ -37,16 +37,16 @@ var safeguards = []safeguard{
 	{"versions of rows", "consumer/judge/case.go", simulation, []edit{
 		{"uint64(min(changes, maxChanges))<<clockBits|", ""},
 	}},
-	{"versions of forwards", "reconcile/case.go", simulation, []edit{
+	{"versions of forwards", "reconcile/case.go", ofRule("TestOrderAndRepetitionChangeNoStoredByte"), []edit{
 		{"l.Version <= c.links[at].Version", "l.Version == c.links[at].Version"},
 	}},
 	{"the hold until a proven time", "reconcile/record.go", simulation, []edit{
 		{"clock >= after(w.since)", "true"},
 	}},
-	{"the hold on safe_to_retry", "reconcile/record.go", simulation, []edit{
+	{"the hold on safe_to_retry", "reconcile/record.go", ofRule("TestPublish"), []edit{
 		{"held && !r.SafeToRetry", "false"},
 	}},
-	{"the hold after a change of coverage", "consumer/judge/publish.go", simulation, []edit{
+	{"the hold after a change of coverage", "consumer/judge/publish.go", ofJudge("TestNewCoverageOpensNothingUntilALaterTimeIsProven"), []edit{
 		{"max(heard, j.coverageHeard[account])", "heard + 0"},
 	}},
 	{"the hold while payments claim their ids", "consumer/judge/publish.go", ofJudge("TestNothingOpensWhileALineMayBeWithTheWrongPayment"), []edit{
@@ -58,7 +58,7 @@ var safeguards = []safeguard{
 	{"the search after each audit", "consumer/judge/surveys.go", ofJudge("TestAVerdictOfAFrozenOwnersPolicyIsJudgedAgain"), []edit{
 		{"s.audited = true", ""},
 	}},
-	{"waiting for ProofClaimed", "reconcile/transaction_case.go", simulation, []edit{
+	{"waiting for ProofClaimed", "reconcile/transaction_case.go", ofRule("TestAnIDIsUnknownOnlyOnceAllPaymentsHaveClaimedTheirs"), []edit{
 		{"!proofs.Has(ProofClaimed)", "false"},
 	}},
 	{"the audit", "consumer/judge/surveys.go", ofJudge("TestAFrozenOwnerLosesAndItsFindingIsCleared"), []edit{
@@ -67,7 +67,7 @@ var safeguards = []safeguard{
 	{"the search for outdated verdicts", "consumer/judge/surveys.go", simulation, []edit{
 		{"next = j.sweep()", "return"},
 	}},
-	{"counting the hops of forwards", "consumer/judge/case.go", simulation, []edit{
+	{"counting the hops of forwards", "consumer/judge/case.go", ofJudge("TestAStepTellsHowFarItsForwardsHaveGone"), []edit{
 		{"max(stats.DeepestHop, hop)", "0"},
 	}},
 	{"hops in the proof", "consumer/prover.go", ofConsumer("TestAProofWaitsForEachHopThatForwardsHaveTaken"), []edit{

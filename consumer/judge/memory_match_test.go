@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 	"testing"
 
@@ -22,7 +23,7 @@ func spelled(visits []reconcile.Visit) (lines []string) {
 // Both stores get the batches of a simulation, in the order in which its owners finished or gave up saving them.
 func TestTheMemoryStoreAnswersAsClickHouseDoes(t *testing.T) {
 	answered := map[string]bool{}
-	for seed := range uint64(4) {
+	for seed := uint64(0); seed < 3 || seed < 30 && slices.Contains(slices.Collect(maps.Values(answered)), false); seed++ {
 		s, db, m := simulate(t, seed), testbed.OpenDB(t, bed.NewDSN()), newMemory()
 		for i, b := range s.batches {
 			testbed.Check(t, db.Save(t.Context(), b))

@@ -73,3 +73,36 @@ func TestAVerdictOfAFrozenOwnersPolicyIsJudgedAgain(t *testing.T) {
 
 	o.awaitRows("SELECT id FROM open_findings", 1)
 }
+
+func TestAStepTellsHowFarItsForwardsHaveGone(t *testing.T) {
+	w := newWorld(t)
+	o := w.takeOver(0)
+	w.add("R1", attempt(reconcile.OutcomeSucceeded))
+	w.add("R2", attempt(reconcile.OutcomeTimeout))
+	// The payments tell their order, and it answers the one in doubt.
+	for _, want := range []uint8{1, 2, 0} {
+		if got := o.step().DeepestHop; got != want {
+			t.Fatalf("got hop %d, want %d", got, want)
+		}
+	}
+}
+
+func TestNewCoverageOpensNothingUntilALaterTimeIsProven(t *testing.T) {
+	w := newWorld(t)
+	w.now = w.now.Add(20 * day)
+	w.add("R1", reconcile.Fact{Type: reconcile.TypeSettlement})
+	w.add("R2", attempt(reconcile.OutcomeSucceeded))
+	firstLine, booking := w.log[0], w.log[1]
+	o := w.takeOver(1)
+	o.catchUp()
+
+	// The line turns the check on, and a repeat has R2 judged under it. Its own line may be just behind.
+	for _, message := range []string{firstLine, booking} {
+		w.log = append(w.log, message)
+		o.step()
+	}
+	const missing = "SELECT reference FROM findings WHERE kind = 'missing_settlement'"
+	w.want(missing)
+	o.catchUp()
+	w.want(missing, "R2")
+}

@@ -20,7 +20,7 @@ type publication struct {
 	at reconcile.Time
 }
 
-// advice is one action of one opening of a finding.
+// advice is one action of one opening of a finding, or a payment's first safe_to_retry.
 type advice struct {
 	id       string
 	action   reconcile.Action
@@ -64,9 +64,10 @@ func (s *simulation) witness(by *tenant, table string, b *reconcile.Batch) {
 		if table == findingRows {
 			s.witnessFindings(by, &e, r.JudgedAt)
 		}
-		if table == paymentRows && e.State == reconcile.StateSafeToRetry && r.Heard < r.JudgedAt &&
-			!s.wasTrue(e.Key, by.terms, r.JudgedAt, func(v *reconcile.Verdict) bool { return v.State == e.State }) {
-			s.fail("%s was never safe to retry as of %s", nameOf(e.Key), r.JudgedAt)
+		if given := (advice{id: string(e.Key)}); e.State == reconcile.StateSafeToRetry && !s.vouched[given] {
+			if s.vouched[given] = true; !s.wasTrue(e.Key, by.terms, r.JudgedAt, func(v *reconcile.Verdict) bool { return v.State == e.State }) {
+				s.fail("%s was never safe to retry as of %s", nameOf(e.Key), r.JudgedAt)
+			}
 		}
 		if table != proofRows && (table != findingRows || len(e.Open)+len(e.Cleared) > 0) {
 			s.note("%d writes %s of %s: version %x, as of %s, %s, open %v, cleared %v, deadline %s, terms %x",

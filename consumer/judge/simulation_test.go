@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -58,6 +59,8 @@ type simulation struct {
 	started int
 	// resting means that the faults are over.
 	resting bool
+	// writesPerFault aims faults at the middle of a step's writes, where owners spend little of their time.
+	writesPerFault int
 
 	// claiming is the accounts that the tie-out listed at claimingAt.
 	claiming   []reconcile.AccountID
@@ -66,6 +69,9 @@ type simulation struct {
 	batches []*reconcile.Batch
 	trace   []string
 	failure string
+
+	// The race detector does not see that a judge which waits for a WaitGroup has stopped reading now.
+	nowLock sync.Mutex
 }
 
 func simulate(t *testing.T, seed uint64) *simulation {
@@ -85,6 +91,18 @@ func simulate(t *testing.T, seed uint64) *simulation {
 		t.Errorf("seed %d: %s\nreplay it with: go test ./consumer/judge -v -run 'TestSimulation$' -seed %d", seed, s.failure, seed)
 	}
 	return s
+}
+
+func (s *simulation) time() reconcile.Time {
+	s.nowLock.Lock()
+	defer s.nowLock.Unlock()
+	return s.now
+}
+
+func (s *simulation) pass(d time.Duration) {
+	s.nowLock.Lock()
+	defer s.nowLock.Unlock()
+	s.now = s.now.Add(d)
 }
 
 func (s *simulation) note(format string, args ...any) {
@@ -109,11 +127,12 @@ func (s *simulation) suffer() {
 		weight int
 		do     func()
 	}
+	s.writesPerFault = pick(s.dice, 6, 20, 1000)
 	var bag []func()
 	for _, a := range []action{
-		{400, s.advanceTenant}, {pick(s.dice, 2, 8), s.publish}, {pick(s.dice, 4, 30), s.takeIn}, {30, s.tick}, {10, s.assign},
-		{pick(s.dice, 0, 1, 4), s.crash}, {pick(s.dice, 0, 1, 4), s.freeze}, {pick(s.dice, 0, 2), s.rebalance},
-		{pick(s.dice, 0, 10), s.evict}, {pick(s.dice, 0, 1), s.changePolicy}, {pick(s.dice, 0, 1, 4), s.letTimePass},
+		{400, s.toAny(s.advanceTenant)}, {pick(s.dice, 2, 8), s.publish}, {pick(s.dice, 4, 30), s.takeIn}, {30, s.tick}, {10, s.assign},
+		{pick(s.dice, 0, 1, 4), s.toAny(s.crash)}, {pick(s.dice, 0, 1, 4), s.toAny(s.freeze)}, {pick(s.dice, 0, 2), s.toAny(s.rebalance)},
+		{pick(s.dice, 0, 10), s.toAny(evict)}, {pick(s.dice, 0, 1), s.changePolicy}, {pick(s.dice, 0, 1, 4), s.letTimePass},
 	} {
 		bag = append(bag, slices.Repeat([]func(){a.do}, a.weight)...)
 	}
@@ -124,23 +143,26 @@ func (s *simulation) suffer() {
 	}
 }
 
-func (s *simulation) withTenant(do func(*tenant)) {
-	if len(s.tenants) > 0 {
-		do(pick(s.dice, s.tenants...))
+func (s *simulation) toAny(do func(*tenant)) func() {
+	return func() {
+		if len(s.tenants) > 0 {
+			do(pick(s.dice, s.tenants...))
+		}
 	}
 }
 
-func (s *simulation) advanceTenant() {
-	s.withTenant(func(o *tenant) {
-		switch {
-		case o.frozenFor > 0:
-			o.frozenFor--
-		case o.zombie && !o.stepping && o.oneIn(4): // it learns of its loss
-			o.kill()
-		default:
-			o.advance()
+func (s *simulation) advanceTenant(o *tenant) {
+	switch {
+	case o.frozenFor > 0:
+		o.frozenFor--
+	case o.zombie && !o.stepping && o.oneIn(4): // it learns of its loss
+		o.kill()
+	default:
+		notes := len(s.trace)
+		if o.advance(); len(s.trace) > notes && s.oneIn(s.writesPerFault) {
+			pick(s.dice, s.crash, s.freeze)(o)
 		}
-	})
+	}
 }
 
 func (s *simulation) publish() {
@@ -158,7 +180,7 @@ func (s *simulation) takeIn() {
 }
 
 func (s *simulation) tick() {
-	s.now = s.now.Add(pick[time.Duration](s.dice, 1, 1, 2, 125) * time.Millisecond)
+	s.pass(time.Duration(pick(s.dice, 1, 1, 2, 125)) * time.Millisecond)
 	s.prove(s.now)
 	s.announceClaims()
 }
@@ -178,7 +200,7 @@ func (s *simulation) announceClaims() {
 }
 
 func (s *simulation) letTimePass() {
-	s.now = s.now.Add(pick(s.dice, time.Minute, time.Minute, 15*time.Minute, day))
+	s.pass(pick(s.dice, time.Minute, time.Minute, 15*time.Minute, day))
 }
 
 // assign gives a new owner some of the partitions that have none.
@@ -195,38 +217,32 @@ func (s *simulation) assign() {
 		assignedAt: s.now, read: s.committed, echo: echo{owner: s.started},
 	}
 	o.judge = judge.New(judge.Config{
-		Policy: o.terms, Store: o, Forwarder: o, Checker: o, Now: func() reconcile.Time { return s.now }, CacheBytes: 1,
+		Policy: o.terms, Store: o, Forwarder: o, Checker: o, Now: s.time, CacheBytes: 1,
 	}, o.partitions)
 	s.tenants = append(s.tenants, o)
 	s.note("%d takes %v", o.name, o.partitions)
 }
 
-func (s *simulation) crash() {
-	s.withTenant(func(o *tenant) {
-		s.note("%d crashes", o.name)
-		o.kill()
-	})
+func (s *simulation) crash(o *tenant) {
+	s.note("%d crashes", o.name)
+	o.kill()
 }
 
-func (s *simulation) freeze() {
-	s.withTenant(func(o *tenant) {
-		o.frozenFor, o.zombie = pick(s.dice, 0, 30, 150, 1000), o.zombie || !s.oneIn(4)
-		s.note("%d freezes, and has lost its partitions: %t", o.name, o.zombie)
-	})
+func (s *simulation) freeze(o *tenant) {
+	o.frozenFor, o.zombie = pick(s.dice, 0, 30, 150, 1000), o.zombie || !s.oneIn(4)
+	s.note("%d freezes, and has lost its partitions: %t", o.name, o.zombie)
 }
 
 // rebalance is orderly, and so waits for the end of a step.
-func (s *simulation) rebalance() {
-	s.withTenant(func(o *tenant) {
-		for o.stepping || o.uncommitted {
-			o.advance()
-		}
-		s.note("%d leaves", o.name)
-		o.kill()
-	})
+func (s *simulation) rebalance(o *tenant) {
+	for o.stepping || o.uncommitted {
+		o.advance()
+	}
+	s.note("%d leaves", o.name)
+	o.kill()
 }
 
-func (s *simulation) evict() { s.withTenant(func(o *tenant) { o.judge.Evict() }) }
+func evict(o *tenant) { o.judge.Evict() }
 
 // changePolicy starts a rolling update: only new owners have the new policy.
 func (s *simulation) changePolicy() {
@@ -269,7 +285,7 @@ func (o *tenant) finishStep() {
 
 // settle moves the time, and runs the owners until they have nothing to do. It reports whether they had anything.
 func (s *simulation) settle(pause time.Duration) bool {
-	s.now = s.now.Add(pause)
+	s.pass(pause)
 	before := len(s.trace)
 	for quiet := 0; quiet < 6; quiet++ {
 		notes := len(s.trace)
