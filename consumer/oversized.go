@@ -12,7 +12,11 @@ import (
 	"github.com/tieout/tieout/reconcile"
 )
 
-const maxBatchBytes = 256 << 20
+const (
+	maxBatchBytes = 256 << 20
+	// oversizedBatch starts the reason of a reject that stands for many records.
+	oversizedBatch = "the batch of offsets "
+)
 
 // passOversized rejects each batch that is too large to decompress. The client reads no further in its partition until told to.
 func (in *intake) passOversized(ctx context.Context, m *member, fetches kgo.Fetches) error {
@@ -31,7 +35,7 @@ func (in *intake) passOversized(ctx context.Context, m *member, fetches kgo.Fetc
 		if met {
 			in.delivery.reject(reconcile.Rejected{
 				Origin: reconcile.Origin{Source: batch.Topic, Partition: batch.Partition, Offset: batch.Offset},
-				Reason: fmt.Sprintf("the batch of offsets %d to %d decompresses to over the limit of %d MiB", batch.Offset, batch.NextOffset-1, maxBatchBytes>>20),
+				Reason: fmt.Sprintf(oversizedBatch+"%d to %d decompresses to over the limit of %d MiB", batch.Offset, batch.NextOffset-1, maxBatchBytes>>20),
 			})
 			if err := in.delivery.flush(ctx); err != nil {
 				return err

@@ -28,13 +28,15 @@ func (p *Pipeline) Replay(ctx context.Context, only string, endpoints []webhook.
 	r := replay{intake: p.newIntake()}
 	wanted := map[topicPartition][]int64{}
 	err := p.Store.EachRejected(ctx, func(kept reconcile.Rejected, at time.Time) error {
-		if where := (topicPartition{kept.Source, kept.Partition}); only != "" && kept.Source != only {
-			return nil
-		} else if slices.Contains(p.Names.Inputs(), kept.Source) {
+		switch where := (topicPartition{kept.Source, kept.Partition}); {
+		case only != "" && kept.Source != only:
+		case strings.HasPrefix(kept.Reason, oversizedBatch):
+			r.StillRejected++
+		case slices.Contains(p.Names.Inputs(), kept.Source):
 			wanted[where] = append(wanted[where], kept.Offset)
-			return nil
+		default:
+			r.readWebhook(kept, at, endpoints)
 		}
-		r.readWebhook(kept, at, endpoints)
 		return r.flush(ctx, intakeBatch)
 	})
 	for _, where := range slices.Collect(maps.Keys(wanted)) {
