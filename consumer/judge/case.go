@@ -13,11 +13,11 @@ func (j *Judge) judge(c *touchedCase, stats *Stats) error {
 	if err := r.Load(c.Record); err != nil {
 		return err
 	}
-	adopted := false
+	differs := false
 	for _, shown := range c.shown {
-		adopted = r.Adopt(*shown) || adopted
+		differs = r.Adopt(*shown) || differs || !slices.Contains(r.Open, *shown)
 	}
-	if c.onlyAudited && !adopted {
+	if c.onlyAudited && !differs {
 		return nil
 	}
 	news, hop, err := j.merge(c)

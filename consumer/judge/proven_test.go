@@ -106,3 +106,21 @@ func TestNewCoverageOpensNothingUntilALaterTimeIsProven(t *testing.T) {
 	o.catchUp()
 	w.want(missing, "R2")
 }
+
+func TestTheAuditMendsAFindingThatGivesOtherAdvice(t *testing.T) {
+	w := newWorld(t)
+	w.add("R1", attempt(reconcile.OutcomeTimeout))
+	o := w.takeOver(0)
+	o.catchUp()
+
+	frozen := w.takeOver(0)
+	frozen.Policy.Default.RetrySameReference = true
+	frozen.store.save = w.db.SaveFindings // it dies before it stores the case
+	frozen.catchUp()
+	w.log = append(w.log, w.log[0])
+	frozen.step()
+	o.read = len(w.log)
+	w.want("SELECT action FROM open_findings", "retry_same_reference")
+
+	o.awaitRows("SELECT id FROM open_findings WHERE action = 'check_status'", 1)
+}

@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"slices"
 	"time"
 
 	"github.com/tieout/tieout/reconcile"
@@ -16,7 +17,13 @@ func (j *Judge) publish(key reconcile.Key, v *reconcile.Verdict, clock reconcile
 		proofs := j.rule.Coverage.Of(account)
 		claiming = claiming || proofs.Has(reconcile.ProofBareID) && !proofs.Has(reconcile.ProofClaimed)
 	}
+	retriesOrder := v.OrderID != "" && (v.State == reconcile.StateSafeToRetry ||
+		slices.ContainsFunc(v.Findings, func(f reconcile.Finding) bool { return f.Action == reconcile.ActionRetrySameReference }))
 	switch {
+	case retriesOrder: // any account may have paid it
+		for account := range j.rule.Coverage {
+			restsOn(account)
+		}
 	case len(v.Findings) > 0 && isOrder:
 		for payment := range r.Senders() {
 			restsOn(payment.Identity().AccountID())
@@ -28,7 +35,7 @@ func (j *Judge) publish(key reconcile.Key, v *reconcile.Verdict, clock reconcile
 		return r.Publish(v, clock, heard)
 	}
 
-	if isOrder { // it has no account for a sweep to find it by
+	if isOrder || retriesOrder { // a sweep finds a case only by its own account
 		v.Deadline = max(clock, j.batch.At).Add(time.Millisecond)
 	} else {
 		v.Awaits |= 1 << reconcile.ProofClaimed

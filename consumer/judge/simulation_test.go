@@ -38,6 +38,9 @@ func TestSimulation(t *testing.T) {
 	}
 }
 
+// The seed has an order that is paid through an account whose payments are still claiming their ids.
+func TestNoRetryIsAdvisedWhileAnotherAccountMayHavePaidTheOrder(t *testing.T) { simulate(t, 3931) }
+
 func TestASeedReplaysExactly(t *testing.T) {
 	for seed := range *seeds / 10 {
 		if !slices.Equal(simulate(t, seed).trace, simulate(t, seed).trace) {
