@@ -143,6 +143,11 @@ func (p *Pipeline) AcceptGap(ctx context.Context, topic string) (lost string, er
 			seeks = append(seeks, seek)
 		}
 	}
+	if l.isRecreated(topic) {
+		if err := p.Store.SetRejectsAside(ctx, topic, "deleted:"+topic+":"+l.recordedIDs[topic]); err != nil {
+			return "", err
+		}
+	}
 	if err := p.requestSeeks(ctx, seeks); err != nil {
 		return "", err
 	}

@@ -37,6 +37,7 @@ type progressStore interface {
 type keepingStore interface {
 	EachRejected(ctx context.Context, found func(reconcile.Rejected, time.Time) error) error
 	ForgetRejected(ctx context.Context, origins []reconcile.Origin) error
+	SetRejectsAside(ctx context.Context, topic, as string) error
 	Erased(ctx context.Context) ([]string, error)
 	CasesNaming(ctx context.Context, pseudonym string, found func(reconcile.Key) error) error
 	PurgeErased(ctx context.Context, pseudonym string, scrubbed []reconcile.Rejected) error
@@ -59,7 +60,7 @@ type settlementStore interface {
 type importStore interface {
 	SaveImports(ctx context.Context, imports []reconcile.Import) error
 	ImportState(ctx context.Context, id string) (state string, hadProblems bool, err error)
-	Importing(ctx context.Context, within time.Duration) (bool, error)
+	Importing(ctx context.Context, at time.Time, within time.Duration) (bool, error)
 	Withdrawals(ctx context.Context) ([]reconcile.Fact, error)
 	CasesOfFile(ctx context.Context, file string, found func(reconcile.Key) error) error
 	SaveSweep(ctx context.Context, file string, at time.Time) error

@@ -28,6 +28,8 @@ type tier struct {
 	totals reconcile.Totals
 	// mark is the server's time from which touches have yet to be read.
 	mark time.Time
+	// checkpoint is the server's time before which this run knows everything to be stored.
+	checkpoint time.Time
 	// seen holds the findings of the last run. One is shown or cleared only when two runs agree, with a
 	// proof between them: the first may have met the judges half way through a report.
 	seen             map[reconcile.Key]reconcile.Finding
@@ -55,8 +57,7 @@ func (p *Pipeline) runTier(ctx context.Context, prover *prover) {
 func (t *tier) run(stop context.Context) (took time.Duration, err error) {
 	ctx, cancel := lingering(stop)
 	defer cancel()
-	checkpoint, err := t.Store.Now(ctx)
-	if err != nil {
+	if t.checkpoint, err = t.Store.Now(ctx); err != nil {
 		return 0, err
 	}
 	now, proven := t.prover.awaitStored(stop, t.Clock.Now())
@@ -67,9 +68,9 @@ func (t *tier) run(stop context.Context) (took time.Duration, err error) {
 	if err := t.announceClaims(ctx); err != nil {
 		return 0, err
 	}
-	withdrew, err := t.spreadWithdrawals(ctx, checkpoint)
+	withdrew, err := t.spreadWithdrawals(ctx)
 	if err == nil && !withdrew {
-		err = t.tieOut(ctx, now, checkpoint)
+		err = t.tieOut(ctx, now)
 	}
 	if err == nil && !withdrew && len(t.claiming) == 0 && !t.unsettled {
 		t.metrics.tied.Set(float64(now.Milli()) / 1000)
@@ -106,7 +107,7 @@ func lingering(stop context.Context) (context.Context, context.CancelFunc) {
 	}
 }
 
-func (t *tier) tieOut(ctx context.Context, now reconcile.Time, checkpoint time.Time) error {
+func (t *tier) tieOut(ctx context.Context, now reconcile.Time) error {
 	touched, err := t.Store.Touched(ctx, t.mark)
 	if err != nil {
 		return err
@@ -127,7 +128,7 @@ func (t *tier) tieOut(ctx context.Context, now reconcile.Time, checkpoint time.T
 		}
 		t.next = min(tied.Deadline, now.Add(tieAuditEvery))
 	}
-	t.mark = checkpoint
+	t.mark = t.checkpoint
 	return nil
 }
 
@@ -150,7 +151,7 @@ func (t *tier) movements(ctx context.Context, failure *error) reconcile.Movement
 }
 
 func (t *tier) publish(ctx context.Context, found map[reconcile.Key]reconcile.Finding, now reconcile.Time) error {
-	importing, err := t.Store.Importing(ctx, importPatience)
+	importing, err := t.Store.Importing(ctx, t.checkpoint, importPatience)
 	if err != nil {
 		return err
 	}

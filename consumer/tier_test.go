@@ -18,7 +18,9 @@ type shownStore struct {
 	open      []reconcile.Visit
 }
 
-func (s *shownStore) Importing(context.Context, time.Duration) (bool, error) { return s.importing, nil }
+func (s *shownStore) Importing(context.Context, time.Time, time.Duration) (bool, error) {
+	return s.importing, nil
+}
 
 func (s *shownStore) Shown(context.Context, []int32, string, int) ([]reconcile.Visit, error) {
 	return s.open, nil

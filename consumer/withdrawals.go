@@ -2,27 +2,26 @@ package consumer
 
 import (
 	"context"
-	"time"
 
 	"github.com/tieout/tieout/reconcile"
 )
 
-// spreadWithdrawals sends each new withdrawal or erasure to the cases that it is about. All
-// that was published before checkpoint must be stored. It reports whether it sent any.
-func (t *tier) spreadWithdrawals(ctx context.Context, checkpoint time.Time) (sent bool, err error) {
+// spreadWithdrawals sends each new withdrawal or erasure to the cases that it is about.
+// It reports whether it sent a withdrawal, which changes batches.
+func (t *tier) spreadWithdrawals(ctx context.Context) (sent bool, err error) {
 	pending, err := t.Store.Withdrawals(ctx)
 	for i := 0; i < len(pending) && err == nil; i++ {
 		done := true
 		if pending[i].Type == reconcile.TypeErasure {
 			done, err = t.erase(ctx, &pending[i])
 		} else {
-			err = t.withdraw(ctx, &pending[i])
+			sent, err = true, t.withdraw(ctx, &pending[i])
 		}
 		if err == nil && done {
-			err = t.Store.SaveSweep(ctx, pending[i].Imported.File, checkpoint)
+			err = t.Store.SaveSweep(ctx, pending[i].Imported.File, t.checkpoint)
 		}
 	}
-	return len(pending) > 0, err
+	return sent, err
 }
 
 func (t *tier) withdraw(ctx context.Context, withdrawal *reconcile.Fact) error {

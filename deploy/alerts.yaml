@@ -19,3 +19,11 @@ groups:
           summary: Tieout has stopped reading {{ $labels.topic }}, and opens no finding
           description: >-
             Records were lost before they were read. Publish them again if you can, then run: tieout accept-gap {{ $labels.topic }}
+      - alert: TieoutTieOutStalled
+        expr: time() - max(tieout_tied_timestamp_seconds) > 5400
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: Batches and deposits have not been tied out for over an hour and a half
+          description: No finding opens on them meanwhile. See /readyz, and tieout_clock_timestamp_seconds for whether all of Tieout is behind.

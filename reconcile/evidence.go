@@ -83,6 +83,17 @@ func (e *Evidence) weigh(w Witness, proofs Proofs) {
 	}
 }
 
+// Unswept returns the withdrawal of a file that still has a fact standing in a case, if there is one: its import went on meanwhile.
+func (e *Evidence) Unswept(c *Case) (w Witness, found bool) {
+	for i := 0; len(e.withdrawn) > 0 && i < len(c.facts); i++ {
+		f := &c.facts[i]
+		if at := e.withdrawn[f.Imported.File]; at != 0 && at >= f.Imported.At && !f.Type.TakesBack() && !c.withdraws(f) {
+			return Witness{File: f.Imported.File, Imported: at}, true
+		}
+	}
+	return Witness{}, false
+}
+
 // Retracted is zero unless a withdrawal has made an account's coverage start later, and then changes with it.
 // Payments that were judged under the earlier start must be judged again.
 func (e *Evidence) Retracted(account AccountID) (stamp uint32) {

@@ -31,10 +31,11 @@ func (db *DB) ImportState(ctx context.Context, id string) (state string, hadProb
 	return state, hadProblems, err
 }
 
-// Importing reports whether an import that began within the given time has yet to finish.
-func (db *DB) Importing(ctx context.Context, within time.Duration) (importing bool, err error) {
-	err = db.conn.QueryRow(ctx, "SELECT toBool(count() > 0) FROM import_state_rows WHERE state = 'unfinished' AND stored_at > now() - ?",
-		int64(within.Seconds())).Scan(&importing)
+// Importing reports whether an import that began within the given time had yet to finish at a time of the server's.
+func (db *DB) Importing(ctx context.Context, at time.Time, within time.Duration) (importing bool, err error) {
+	err = db.conn.QueryRow(ctx, `SELECT toBool(count() > 0) FROM import_state_rows
+		WHERE state = 'unfinished' AND stored_at > now() - ? OR stored_at >= fromUnixTimestamp64Milli(toInt64(?))`,
+		int64(within.Seconds()), at.UnixMilli()).Scan(&importing)
 	return importing, err
 }
 

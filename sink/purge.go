@@ -40,7 +40,7 @@ func (db *DB) Expire(ctx context.Context, before reconcile.Date) error {
 
 // namesCounterparty holds for a row of case_rows with a counterparty of that digest. It reads the layout that reconcile/codec.go describes.
 const namesCounterparty = `arrayExists((text, n) -> n % 15 = 3 AND text != '' AND substring(SHA256(text), 1, 16) = unhex(?),
-	splitByChar('\xff', substring(record, 4 + 36 * reinterpretAsUInt16(substring(record, 2, 2)))) AS texts, arrayEnumerate(texts))`
+	arrayResize(splitByChar('\xff', substring(record, 4 + 36 * (reinterpretAsUInt16(substring(record, 2, 2)) AS facts))), 15 * facts) AS texts, arrayEnumerate(texts))`
 
 // CasesNaming calls found with each case that still has the counterparty of a pseudonym. It reads every case.
 func (db *DB) CasesNaming(ctx context.Context, pseudonym string, found func(reconcile.Key) error) error {

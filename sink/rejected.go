@@ -53,3 +53,10 @@ func (db *DB) ForgetRejected(ctx context.Context, origins []reconcile.Origin) er
 		columnOf("replayed", func(*row) bool { return true }),
 	)
 }
+
+// SetRejectsAside files a topic's rejects under another name, since its offsets have come to mean other records.
+func (db *DB) SetRejectsAside(ctx context.Context, topic, as string) error {
+	return db.conn.Exec(ctx, `INSERT INTO rejected_rows (topic, partition, offset, rejected_at, reason, payload, replayed)
+		SELECT if(aside, ?, r.topic), partition, offset, rejected_at, reason, if(aside, payload, ''), NOT aside
+		FROM rejected AS r ARRAY JOIN [true, false] AS aside WHERE r.topic = ?`, as, topic)
+}

@@ -154,3 +154,16 @@ func TestPaymentsStoredLongAgoClaimTheirIDsForTheFirstLineThatNeedsThem(t *testi
 	d.want("SELECT matched_by, count() FROM payments GROUP BY ALL", " 1", "provider_id 199")
 	d.want("SELECT reference, kind, status FROM findings", "t200 unknown_reference open")
 }
+
+func TestWhatAnImportBringsAfterItsWithdrawalIsWithdrawnToo(t *testing.T) {
+	t.Parallel()
+	d := newDeployment(t)
+	r := d.start("", 0)
+	fromFile := fmt.Sprintf(`"import_file":"f1","imported_at":%d,%s`, hourAgo.UnixMilli(), booked)
+	d.sendPayments(d.Names.Attempts, fromFile, 0, 3)
+	d.send(d.Names.Feed, `{"type":"withdrawal","import_file":"f1"}`)
+	r.rest()
+	d.await("SELECT count(), (SELECT count() FROM payments) FROM sweep_rows FINAL", "1 0")
+	d.sendPayments(d.Names.Attempts, fromFile, 3, 6)
+	d.await("SELECT count(), (SELECT count() FROM payments) FROM payment_rows FINAL", "6 0")
+}

@@ -51,25 +51,26 @@ func TestAnErasureKeepsFindingsAndSurvivesAReplay(t *testing.T) {
 	payout := func(reference, to string) string {
 		return event("acme", reference, fmt.Sprintf(`"operation":"payout","order_id":"O1","counterparty":%q,%s`, to, booked), hourAgo)
 	}
-	d.send(d.Names.Attempts, payout("R1", name), payout("R2", name), payout("R3", other), `{"counterparty":"Zo\u00eb Example","note":"Example Street 1"}`)
+	d.send(d.Names.Attempts, payout("R1", name), payout("R2", name), payout("R3", other),
+		event("acme", "BILL-7", `"order_id":"O2","counterparty":"BILL-7",`+booked, hourAgo), `{"counterparty":"Zo\u00eb Example","note":"Example Street 1"}`)
 	r := d.start("", 0)
 	r.rest()
 	const findings = "SELECT id, kind, status, amount_at_risk FROM findings"
 	before := d.rows(findings)
 
 	setEnvironment(t, d.Environment()...)
-	if got := tieout("erase", name); got.code != exitClean || len(before) != 1 {
+	if got := tieout("erase", name, "BILL-7"); got.code != exitClean || len(before) != 1 {
 		t.Fatalf("erase gave %+v, with the findings %q", got, before)
 	}
 	isErased := func() {
 		t.Helper()
-		d.await("SELECT counterparty FROM erasures WHERE erased_at IS NOT NULL", reconcile.Pseudonym(name))
+		d.await("SELECT count() FROM erasures WHERE erased_at IS NOT NULL", "2")
 		r.rest()
 		for _, table := range d.rows("SELECT name FROM system.tables WHERE database = currentDatabase() AND engine != 'View'") {
 			d.await("SELECT count() FROM "+table+" WHERE position(toString(tuple(*)), 'Example') > 0", "0")
 		}
 		d.want(findings, before...)
-		d.want("SELECT reference, counterparty, amount FROM events", "R1 "+reconcile.Pseudonym(name)+" 25", "R2 "+reconcile.Pseudonym(name)+" 25", "R3 "+other+" 25")
+		d.want("SELECT reference, counterparty, amount FROM events WHERE operation = 'payout'", "R1 "+reconcile.Pseudonym(name)+" 25", "R2 "+reconcile.Pseudonym(name)+" 25", "R3 "+other+" 25")
 	}
 	isErased()
 
@@ -98,7 +99,7 @@ func TestRetentionRemovesOnlyWhatIsClosedAndOld(t *testing.T) {
 		r.rest()
 		r.stop()
 	}
-	run(0, event("acme", "closed", booked, hourAgo), event("acme", "open", timedOut, hourAgo), event("acme", "cleared", timedOut, hourAgo), event("acme", "revived", booked, hourAgo))
+	run(0, event("acme", "closed", booked, hourAgo), event("acme", "open", timedOut, hourAgo), event("acme", "cleared", timedOut, hourAgo), event("acme", "revived", `"order_id":"O1",`+booked, hourAgo))
 	run(0, event("acme", "cleared", booked, time.Now()))
 	run(150*day, event("acme", "revived", booked, time.Now()))
 	d.want("SELECT count() FROM payments", "4")
@@ -107,6 +108,8 @@ func TestRetentionRemovesOnlyWhatIsClosedAndOld(t *testing.T) {
 	d.await("SELECT DISTINCT reference FROM events ORDER BY 1", "open", "revived")
 	d.await("SELECT DISTINCT reference FROM payment_rows ORDER BY 1", "open", "revived")
 	d.await("SELECT DISTINCT reference FROM finding_rows", "open")
+
+	d.await("SELECT count() FROM case_rows FINAL WHERE startsWith(key, 'o')", "1")
 
 	d.exec("INSERT INTO rejected_rows (topic, rejected_at) SELECT 'old', now() - INTERVAL 31 DAY UNION ALL SELECT 'new', now() - INTERVAL 29 DAY")
 	d.exec("OPTIMIZE TABLE rejected_rows FINAL")

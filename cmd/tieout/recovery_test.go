@@ -86,6 +86,7 @@ func TestInputThatWasDeletedUnreadStopsItsTopic(t *testing.T) {
 func TestATopicThatIsMadeAnewIsStopped(t *testing.T) {
 	d := newDeployment(t)
 	d.sendPayments(d.Names.Attempts, booked, 0, 3)
+	d.send(d.Names.Attempts, "not JSON")
 	r := d.start("", 0)
 	r.rest()
 	_, err := kadm.NewClient(d.producer).DeleteTopic(t.Context(), d.Names.Attempts)
@@ -99,6 +100,10 @@ func TestATopicThatIsMadeAnewIsStopped(t *testing.T) {
 	d.acceptGapOnceStopped(r, d.Names.Attempts, "made anew", func() { d.want("SELECT count() FROM payments", "3") })
 	r.rest()
 	d.want("SELECT count() FROM payments", "12")
+	if got := tieout("replay"); !strings.Contains(got.stdout, "Read 0 records; 0 still rejected, and 1 cannot") {
+		t.Errorf("replay gave %+v", got)
+	}
+	d.want("SELECT payload FROM rejected", "not JSON")
 }
 
 // backUp takes a backup as the docs say, and returns the function that restores it.

@@ -2,6 +2,7 @@ package judge
 
 import (
 	"slices"
+	"time"
 
 	"github.com/tieout/tieout/reconcile"
 )
@@ -50,6 +51,7 @@ func (j *Judge) judge(c *touchedCase, stats *Stats) error {
 		e.Since = 0
 	}
 	for i := range news {
+		news[i].Link.Version = linkVersion(r.Born, r.Changes)
 		news[i].Hop, stats.DeepestHop = hop, max(stats.DeepestHop, hop)
 		j.Forwarder.Forward(&news[i])
 	}
@@ -63,12 +65,23 @@ func (j *Judge) judge(c *touchedCase, stats *Stats) error {
 		}
 	}
 
+	if withdrawal, isUnswept := j.evidence.Unswept(&r.Case); isUnswept {
+		j.batch.Proofs.Note(withdrawal, reconcile.NoProofs) // storing it again has it spread again
+	}
 	j.evidence.Erase(&r.Case)
 	e.Heard = r.Heard
 	j.encoded = r.Append(j.encoded[:0])
 	e.Stored = reconcile.Stored{Key: c.Key, Version: nextVersion(c.Version, r.Changes, clock), Record: string(j.encoded)}
 	j.batch.Entries = append(j.batch.Entries, e)
 	return nil
+}
+
+const dormantAfter = 24 * time.Hour
+
+// linkVersion lets the links of a case that retention removed, and that has been born again, replace those of its earlier life.
+func linkVersion(born reconcile.Time, changes uint32) uint32 {
+	const era = reconcile.Time(64 * 24 * time.Hour)
+	return uint32(born/era)<<(64-clockBits) | min(changes, maxChanges)
 }
 
 // changesCompared bounds the work of finding out that a case has nothing new to tell others.
@@ -82,9 +95,11 @@ func (j *Judge) merge(c *touchedCase) (news []reconcile.Forward, hop uint8, err 
 		return nil, 1, nil
 	}
 	var unchanged []reconcile.Forward
+	// A case that wakes after long says everything again, so that retention keeps those that it speaks to as long as itself.
+	wasDormant := j.Policy.Retention > 0 && r.Heard.Add(dormantAfter) < j.batch.At
 	if c.Record == "" {
 		r.Born = c.logged
-	} else {
+	} else if !wasDormant {
 		unchanged = j.rule.Forwards(c.Key, &r.Case)
 	}
 
@@ -93,6 +108,9 @@ func (j *Judge) merge(c *touchedCase) (news []reconcile.Forward, hop uint8, err 
 		effect, err := r.Receive(j.touched.messages[at].Message)
 		if err != nil {
 			return nil, 0, err
+		}
+		if wasDormant && effect == reconcile.Restated {
+			r.Heard = reconcile.FromMilli(j.batch.At.Milli())
 		}
 		if isCurrent = isCurrent && effect == reconcile.Unchanged; effect != reconcile.Changed {
 			continue
