@@ -33,7 +33,7 @@ func (j *Judge) judge(c *touchedCase, stats *Stats) error {
 		e.Terms, e.Since = basis.Terms, basis.Proofs[reconcile.ProofHistory]
 		if !r.Claimed && basis.Proofs.Has(reconcile.ProofBareID) {
 			if r.Claimed = true; c.Record != "" {
-				news, r.Heard = j.rule.Forwards(c.Key, &r.Case), reconcile.FromMilli(j.batch.At.Milli())
+				news, r.Heard = j.rule.Forwards(c.Key, &r.Case), j.heardNow()
 			}
 		}
 		for batch := range r.Batches() {
@@ -76,6 +76,12 @@ func (j *Judge) judge(c *touchedCase, stats *Stats) error {
 	return nil
 }
 
+// heardNow dates a change to the record in hand. An earlier owner's clock may be ahead
+// of this one's, and the time that it proved must not seem to cover what came later.
+func (j *Judge) heardNow() reconcile.Time {
+	return max(reconcile.FromMilli(j.batch.At.Milli()), j.record.JudgedAt)
+}
+
 const dormantAfter = 24 * time.Hour
 
 // linkVersion lets the links of a case that retention removed, and that has been born again, replace those of its earlier life.
@@ -110,7 +116,7 @@ func (j *Judge) merge(c *touchedCase) (news []reconcile.Forward, hop uint8, err 
 			return nil, 0, err
 		}
 		if wasDormant && effect == reconcile.Restated {
-			r.Heard = reconcile.FromMilli(j.batch.At.Milli())
+			r.Heard = j.heardNow()
 		}
 		if isCurrent = isCurrent && effect == reconcile.Unchanged; effect != reconcile.Changed {
 			continue
@@ -119,7 +125,7 @@ func (j *Judge) merge(c *touchedCase) (news []reconcile.Forward, hop uint8, err 
 		if changes++; changes > changesCompared {
 			unchanged = nil
 		}
-		if r.Heard = reconcile.FromMilli(j.batch.At.Milli()); len(unchanged) > 0 {
+		if r.Heard = j.heardNow(); len(unchanged) > 0 {
 			news, isCurrent = j.rule.Forwards(c.Key, &r.Case), true
 			unchanged = slices.DeleteFunc(unchanged, func(f reconcile.Forward) bool { return !f.Among(news) })
 		}

@@ -11,6 +11,9 @@ import (
 func (j *Judge) publish(key reconcile.Key, v *reconcile.Verdict, clock reconcile.Time) []reconcile.Published {
 	r, isOrder := &j.record, key.Subject() == reconcile.SubjectOrder
 	heard, claiming := r.Heard, false
+	if clock > j.batch.At { // an earlier owner's clock was ahead, so its proof would outrank news of coverage
+		heard = max(heard, clock)
+	}
 	restsOn := func(account reconcile.AccountID) {
 		heard = max(heard, j.coverageHeard[account])
 		// Until all payments have claimed their ids, a line may be with the wrong one or with none.
