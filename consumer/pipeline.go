@@ -95,7 +95,8 @@ func (p *Pipeline) Run(ctx context.Context) error {
 		return err
 	}
 	// The prover has its own connections, which no large write can hold up.
-	admin, err := p.Cluster.Client()
+	// Its list of partitions must be fresh, or a proof would overlook one that has just been added.
+	admin, err := p.Cluster.Client(kgo.MetadataMinAge(10 * time.Millisecond))
 	if err != nil {
 		return err
 	}
