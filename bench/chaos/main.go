@@ -22,7 +22,7 @@ import (
 var (
 	seed       = flag.Uint64("seed", 1, "picks the traffic, the faults and their order")
 	orders     = flag.Int("orders", 1_200_000, "orders in each scenario; each has about 4.3 events")
-	span       = flag.Duration("over", 20*time.Minute, "how long each scenario's traffic and faults are spread over")
+	span       = flag.Duration("over", 16*time.Minute, "how long each scenario's traffic and faults are spread over")
 	faultCount = flag.Int("faults", 520, "faults to plan in storm; those that find nothing to strike are not counted")
 	only       = flag.String("only", "", "plan only the faults whose names contain this `text`")
 )

@@ -103,10 +103,10 @@ func (p *proxy) watchRequest(l *link, sent []byte) []byte {
 }
 
 func (p *proxy) watchReply(l *link, reply []byte) []byte {
-	switch {
-	case l.stage == querySent:
+	switch l.stage {
+	case querySent:
 		l.stage = columnsReceived
-	case l.stage == rowsSent:
+	case rowsSent:
 		if bytes.HasSuffix(reply, []byte{endOfStream}) {
 			l.reset()
 			close(l.theft.done)
