@@ -78,7 +78,7 @@ func (c *clickHouse) fullDuring(ctx context.Context, meanwhile func()) error {
 func (c *clickHouse) demandFreeSpace(ctx context.Context, bytes uint64) error {
 	return retry(ctx, "setting the free space that inserts need", func() error {
 		var tables []string
-		err := c.conn.QueryRow(ctx, "SELECT groupArray(name) FROM system.tables WHERE database = currentDatabase() AND engine LIKE '%MergeTree'").Scan(&tables)
+		err := c.conn.QueryRow(ctx, "SELECT groupArray(name) FROM system.tables WHERE database = currentDatabase() AND engine LIKE '%MergeTree' AND name LIKE '%_rows'").Scan(&tables)
 		for _, table := range tables {
 			err = errors.Join(err, c.conn.Exec(ctx, fmt.Sprintf("ALTER TABLE %s MODIFY SETTING min_free_disk_bytes_to_perform_insert = %d", table, bytes)))
 		}
