@@ -63,7 +63,7 @@ func (f *fleet) trim() bool {
 		}
 		return hasExited
 	})
-	for len(f.running) > 0 && len(f.running)+f.borrowed > f.wanted {
+	for len(f.running) > f.wanted {
 		f.stop(f.running[0])
 		f.running = f.running[1:]
 	}
