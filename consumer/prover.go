@@ -184,7 +184,14 @@ func (p *prover) advance(ctx context.Context) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.waitingFor = waitingFor
-	for len(p.pending) > 0 && p.pending[0].stage == proven {
+	// A proof that needed few hops stands for any before it that needs more, as those begun before a rebalance do.
+	for i, pr := range slices.Backward(p.pending) {
+		if pr.stage == proven {
+			p.pending = p.pending[i:]
+			break
+		}
+	}
+	if len(p.pending) > 0 && p.pending[0].stage == proven {
 		p.unstored = append(thinned(p.unstored), p.pending[0])
 		p.proven, p.pending = append(thinned(p.proven), p.pending[0]), p.pending[1:]
 	}
