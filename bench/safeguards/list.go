@@ -86,7 +86,7 @@ var safeguards = []safeguard{
 		{"case importing ||", "case importing && false ||"},
 	}},
 	{"committing facts after the store", "consumer/loop.go", ofService("TestFactsAreCommittedOnlyOnceTheyAreStored"), []edit{
-		{"if err := l.step(work);", "m.release(l.echoes.onCommits(work))\nif err := l.step(work);"},
+		{"if err := l.step(work);", "m.release(l.echoes.onCommits(work, l.receipt))\nif err := l.step(work);"},
 	}},
 	{"committing input after its facts", "consumer/intake.go", ofService("TestInputIsCommittedOnlyOnceItsFactsAreWritten"), []edit{
 		{"if err := in.delivery.flush(work);", "m.release(work)\nif err := in.delivery.flush(work);"},

@@ -94,4 +94,7 @@ func TestAPaymentKeepsItsEventsAsItsPartitionLeavesAndComesBack(t *testing.T) {
 	round()
 	first.rest()
 	d.want("SELECT count() FROM events", fmt.Sprint(sent))
+	// Two owners of one key lose an event only if their writes cross, so the partition itself is checked too.
+	d.want(`SELECT count() > 0, countIf(shard != bitShiftRight(hash, 62)) FROM payment_rows
+		JOIN (SELECT hash, splitByChar('\xff', key)[3] AS reference FROM case_rows) AS c USING reference`, "1 0")
 }
