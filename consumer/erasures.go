@@ -14,19 +14,10 @@ import (
 // erase has the judges rewrite each case that still names a counterparty. When none is left, it removes
 // the earlier versions of those cases and the rejected payloads that name it, and reports that it is done.
 func (t *tier) erase(ctx context.Context, erasure *reconcile.Fact) (done bool, err error) {
-	pseudonym, done := erasure.Imported.File, true
-	out, pace := t.newOutbox(), newPacer(t.prover.admin, t.Names)
-	err = t.Store.CasesNaming(ctx, pseudonym, func(key reconcile.Key) error {
-		done = false
-		out.addFact([]byte(key), erasure)
-		return pace.count(ctx, out.Flush)
-	})
-	if err != nil {
+	if stillNamed, err := t.spread(ctx, erasure, t.Store.CasesNaming); err != nil || stillNamed {
 		return false, err
 	}
-	if !done {
-		return false, out.Flush(ctx)
-	}
+	pseudonym := erasure.Imported.File
 	var scrubbed []reconcile.Rejected
 	err = t.Store.EachRejected(ctx, func(r reconcile.Rejected, _ time.Time) error {
 		if scrub(&r, []string{pseudonym}) {

@@ -15,7 +15,8 @@ func (t *tier) spreadWithdrawals(ctx context.Context) (sent bool, err error) {
 		if pending[i].Type == reconcile.TypeErasure {
 			done, err = t.erase(ctx, &pending[i])
 		} else {
-			sent, err = true, t.withdraw(ctx, &pending[i])
+			sent = true
+			_, err = t.spread(ctx, &pending[i], t.Store.CasesOfFile)
 		}
 		if err == nil && done {
 			err = t.Store.SaveSweep(ctx, pending[i].Imported.File, t.checkpoint)
@@ -24,16 +25,20 @@ func (t *tier) spreadWithdrawals(ctx context.Context) (sent bool, err error) {
 	return sent, err
 }
 
-func (t *tier) withdraw(ctx context.Context, withdrawal *reconcile.Fact) error {
+// caseSearch calls found with each case that has what a withdrawal or erasure names.
+type caseSearch func(ctx context.Context, named string, found func(reconcile.Key) error) error
+
+// spread sends a withdrawal or erasure to each case that a search finds, and reports whether there was any.
+func (t *tier) spread(ctx context.Context, f *reconcile.Fact, search caseSearch) (foundAny bool, err error) {
 	out, pace := t.newOutbox(), newPacer(t.prover.admin, t.Names)
-	err := t.Store.CasesOfFile(ctx, withdrawal.Imported.File, func(key reconcile.Key) error {
-		if key.Subject() != reconcile.SubjectFile {
-			out.addFact([]byte(key), withdrawal)
+	err = search(ctx, f.Imported.File, func(key reconcile.Key) error {
+		if foundAny = true; key.Subject() != reconcile.SubjectFile {
+			out.addFact([]byte(key), f)
 		}
 		return pace.count(ctx, out.Flush)
 	})
 	if err != nil {
-		return err
+		return foundAny, err
 	}
-	return out.Flush(ctx)
+	return foundAny, out.Flush(ctx)
 }

@@ -24,14 +24,14 @@ func (db *DB) purge(ctx context.Context, table, identity, where string, args ...
 // Expire removes what has been idle since before a day, and has nothing open or due.
 func (db *DB) Expire(ctx context.Context, before reconcile.Date) error {
 	const paymentKey = "born, reference, provider, account, operation, subject, qualifier"
-	for _, t := range []struct{ table, key, version, expired string }{
-		{"payment_rows", paymentKey, "version", "idle_since < $1"},
-		{"case_rows", "hash, key", "version", "idle_since < $1"},
-		{"movement_rows", "key", "version", "idle_since < $1"},
-		{"finding_rows", "id", "version", "cleared_at < $1"},
+	for _, t := range []struct{ table, key, expired string }{
+		{"payment_rows", paymentKey, "idle_since < $1"},
+		{"case_rows", "hash, key", "idle_since < $1"},
+		{"movement_rows", "key", "idle_since < $1"},
+		{"finding_rows", "id", "cleared_at < $1"},
 	} {
 		where := fmt.Sprintf("(%s) IN (SELECT %[1]s FROM %s FINAL WHERE %s)", t.key, t.table, t.expired)
-		if err := db.purge(ctx, t.table, t.key+", "+t.version, where, before.String()); err != nil {
+		if err := db.purge(ctx, t.table, t.key+", version", where, before.String()); err != nil {
 			return fmt.Errorf("%s: %w", t.table, err)
 		}
 	}

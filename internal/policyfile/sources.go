@@ -10,7 +10,6 @@ import (
 	"github.com/tieout/tieout/feeds/files"
 	"github.com/tieout/tieout/feeds/pull"
 	"github.com/tieout/tieout/feeds/table"
-	"github.com/tieout/tieout/reconcile"
 )
 
 var (
@@ -63,10 +62,8 @@ func (f *File) readFileOptions(keys map[string]node) files.Options {
 }
 
 func currencyCode(text string) (string, error) {
-	if _, known := reconcile.ParseCurrency(text); !known {
-		return "", mustBe("an ISO 4217 currency code")
-	}
-	return strings.ToUpper(text), nil
+	parsed, err := currency(text)
+	return parsed.String(), err
 }
 
 func glob(text string) (string, error) {
