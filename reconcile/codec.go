@@ -136,14 +136,14 @@ func (f *Fact) readTexts(r *reader) {
 
 func (l *Link) append(b []byte) []byte {
 	b = binary.AppendUvarint(appendSized(b, string(l.From)), uint64(l.Version))
-	b = appendMoney(append(b, byte(l.Claim), byte(l.Knowledge)), l.Amount)
+	b = appendMoney(binary.AppendUvarint(append(b, byte(l.Claim), byte(l.Knowledge)), uint64(l.Paid)), l.Amount)
 	b = appendAmount(appendOptional(b, l.OrderAmount), l.Refunded)
 	return appendSized(appendSized(b, string(l.Carried)), l.Owner)
 }
 
 func (r *reader) link() Link {
 	return Link{
-		From: r.key(), Version: uint32(r.uvarint()), Claim: Claim(r.byte()), Knowledge: Knowledge(r.byte()),
+		From: r.key(), Version: uint32(r.uvarint()), Claim: Claim(r.byte()), Knowledge: Knowledge(r.byte()), Paid: Minute(r.uvarint()),
 		Amount: r.money(), OrderAmount: r.optional(), Refunded: r.amount(), Carried: Carried(r.sized()), Owner: r.sized(),
 	}
 }

@@ -94,6 +94,7 @@ func (p *payment) claimOnOrder() Link {
 	switch {
 	case p.paid:
 		l.Claim, l.Refunded = ClaimPaid, p.refundsLeft(p.expected.Currency).over(p.excessCharged())
+		l.Paid = minuteOf(p.books.decider().At)
 	case p.books.stand == booksUnknown:
 		l.Claim = ClaimInDoubt
 	}

@@ -13,6 +13,8 @@ type Link struct {
 	Claim   Claim
 	// Knowledge is for a refund.
 	Knowledge Knowledge
+	// Paid is when the sending payment was made, if it is paid. An order has no other date.
+	Paid Minute
 	// Amount is what the sending payment or refund is for.
 	Amount Money
 	// OrderAmount is the order's total, if the sending payment states it.

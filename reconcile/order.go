@@ -65,6 +65,7 @@ func (j *judgement) judgeOrder(c *Case) {
 		for _, total := range totalsOf(c) {
 			j.findDuplicateOrder(total)
 		}
+		j.dateOrder(c)
 	}
 }
 

@@ -59,6 +59,7 @@ func (p *payment) judge() {
 	p.planExtraChecks(p.known)
 	p.post()
 	p.findStrayReversal()
+	p.dateFindings()
 }
 
 // describe fills in what the verdict shows of the payment itself.

@@ -32,6 +32,8 @@ type Verdict struct {
 	Postings  []Posting
 	// Findings are those that are open.
 	Findings []Finding
+	// HappenedAt dates the events behind the findings of a payment or order, or is zero.
+	HappenedAt Time
 	// Deadline is when time alone next changes the findings, or Never.
 	Deadline Time
 	// Check is when to ask the provider next.

@@ -24,7 +24,7 @@ func (db *DB) Installation(ctx context.Context, factsTopic string) (i Installati
 
 // Install records the facts topic that Installation was asked about.
 func (db *DB) Install(ctx context.Context, partitions int32) error {
-	return db.conn.Exec(ctx, "INSERT INTO installation_rows SELECT ?, ?", db.factsTopic, partitions)
+	return db.conn.Exec(ctx, "INSERT INTO installation_rows (facts_topic, facts_partitions) SELECT ?, ?", db.factsTopic, partitions)
 }
 
 var errEmptied = errors.New("the database has lost its contents, so findings would be false: restore it, or restart with a new TIEOUT_GROUP")

@@ -3,7 +3,8 @@
 
 CREATE TABLE IF NOT EXISTS installation_rows (
     facts_topic String,
-    facts_partitions Int32
+    facts_partitions Int32,
+    installed_at DateTime('UTC') DEFAULT now()
 ) ENGINE = ReplacingMergeTree
 ORDER BY facts_topic
 SETTINGS fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1;
@@ -123,6 +124,7 @@ CREATE TABLE IF NOT EXISTS finding_rows (
     actual Nullable(Decimal(38, 4)),
     actual_currency LowCardinality(String),
     summary String,
+    happened_at DateTime64(3, 'UTC'),
     opened_at DateTime64(3, 'UTC'),
     cleared_at Nullable(DateTime64(3, 'UTC'))
 ) ENGINE = ReplacingMergeTree(version)

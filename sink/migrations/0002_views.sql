@@ -9,7 +9,7 @@ FROM payment_rows AS p FINAL
 WHERE p.state != '';
 
 CREATE VIEW IF NOT EXISTS findings AS
-SELECT * EXCEPT (version, shard, key, published) FROM finding_rows FINAL;
+SELECT * EXCEPT (version, shard, key, published, happened_at) FROM finding_rows FINAL;
 
 CREATE VIEW IF NOT EXISTS open_findings AS
 SELECT * FROM findings WHERE status = 'open';
