@@ -46,6 +46,7 @@ func main() {
 	embedded.ServeIfChild()
 	flag.Usage = func() {
 		fmt.Fprintln(os.Stderr, "Usage: bench [flags] [native|mapped|avro|deadline|read|import|batch|webhooks|hangs|refuses]...")
+		fmt.Fprintln(os.Stderr, "       bench [flags] compare")
 		flag.PrintDefaults()
 	}
 	flag.Parse()
@@ -60,7 +61,11 @@ func main() {
 }
 
 func bench(names []string) error {
-	if *orders < 1 || *runs < 1 || slices.ContainsFunc(names, func(name string) bool { return benchmarks[name].run == nil }) {
+	if names[0] == pipeCommand {
+		return servePipe(context.Background())
+	}
+	comparing := slices.Equal(names, []string{"compare"})
+	if *orders < 1 || *runs < 1 || !comparing && slices.ContainsFunc(names, func(name string) bool { return benchmarks[name].run == nil }) {
 		return errors.New("see -help for the benchmarks and their flags")
 	}
 	ctx, cancel := signal.NotifyContext(context.Background(), os.Interrupt)
@@ -73,6 +78,9 @@ func bench(names []string) error {
 	program, err := build(ctx, dir)
 	if err != nil {
 		return err
+	}
+	if comparing {
+		return compare(ctx, program, dir)
 	}
 
 	figures := map[string][]float64{}

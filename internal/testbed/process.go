@@ -73,6 +73,9 @@ func (p *Process) Log() string {
 	return p.output.String()
 }
 
+// PID identifies the process.
+func (p *Process) PID() int { return p.cmd.Process.Pid }
+
 // Signal sends a signal, if the process is still there to get it.
 func (p *Process) Signal(signal syscall.Signal) { _ = p.cmd.Process.Signal(signal) }
 
