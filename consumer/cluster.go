@@ -57,6 +57,9 @@ var (
 	ErrNoAnswer    = errors.New("no answer from Kafka")
 )
 
+// ErrCredentials is what a SASL mechanism wraps when it has nothing to sign in with. Its error says what to change.
+var ErrCredentials = errors.New("cannot get credentials for Kafka")
+
 // Connect returns a client that has been answered by the cluster.
 func (c Cluster) Connect(ctx context.Context, options ...kgo.Opt) (*kgo.Client, error) {
 	client, err := c.Client(options...)
@@ -69,6 +72,9 @@ func (c Cluster) Connect(ctx context.Context, options ...kgo.Opt) (*kgo.Client, 
 		client.Close()
 	}
 
+	if errors.Is(err, ErrCredentials) {
+		return nil, err
+	}
 	reason := ErrNoAnswer
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
 	network, failed := errors.AsType[*net.OpError](err)

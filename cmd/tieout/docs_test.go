@@ -2,14 +2,12 @@ package main
 
 import (
 	"os"
-	"reflect"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/tieout/tieout/internal/policyfile"
-	"github.com/tieout/tieout/internal/settings"
 	"github.com/tieout/tieout/internal/testbed"
 	"github.com/tieout/tieout/internal/traffic"
 	"github.com/tieout/tieout/reconcile"
@@ -39,10 +37,7 @@ func codeBlocks(doc, language string) (blocks []string) {
 	return blocks
 }
 
-func TestTheDocsNameEverySettingAndWord(t *testing.T) {
-	for field := range reflect.TypeFor[settings.Settings]().Fields() {
-		wantMentions(t, "docs/settings.md", field.Tag.Get("envconfig"))
-	}
+func TestTheDocsNameEveryWord(t *testing.T) {
 	wantMentions(t, "docs/events.md", slices.Concat[[]string](reconcile.Outcomes, reconcile.Statuses, reconcile.EventTypes, reconcile.Categories)...)
 	wantMentions(t, "docs/findings.md", slices.Concat[[]string](reconcile.Kinds, reconcile.Actions, reconcile.States)...)
 }

@@ -42,7 +42,7 @@ func (in *invocation) startServers(ctx context.Context, dir string, p ports, mor
 		AttemptsTopic: s.AttemptsTopic, FeedTopic: s.FeedTopic, Group: s.Group, FactsPartitions: s.FactsPartitions,
 		SchemaRegistryURL: s.SchemaRegistryURL, SchemaRegistryUser: s.SchemaRegistryUser,
 		SchemaRegistryPassword: s.SchemaRegistryPassword, SchemaRegistryCAFile: s.SchemaRegistryCAFile,
-		HTTPAddr: s.HTTPAddr, CacheMiB: s.CacheMiB, LogLevel: s.LogLevel, LogFormat: cmp.Or(s.LogFormat, "text"),
+		HTTPAddr: s.HTTPAddr, WebhookAddr: s.WebhookAddr, CacheMiB: s.CacheMiB, LogLevel: s.LogLevel, LogFormat: cmp.Or(s.LogFormat, "text"),
 	}
 
 	names, err := in.settings.Names(moreTopics...)

@@ -87,13 +87,10 @@ func (b *s3Bucket) request(ctx context.Context, do func(ctx context.Context, pro
 
 // explain keeps a refusal's code and drops its message, in which a server may quote credentials.
 func (b *s3Bucket) explain(err error) error {
-	if refusal, ok := errors.AsType[credentials.ErrorResponse](err); ok {
-		return fmt.Errorf("the web identity token was refused: %s", refusal.STSError.Code)
-	}
 	refusal, ok := errors.AsType[minio.ErrorResponse](err)
 	switch {
 	case !ok:
-		return err
+		return explainExchange(err)
 	case refusal.StatusCode == http.StatusPreconditionFailed:
 		return errChanged
 	case refusal.Region != "" && b.Region != "" && refusal.Region != b.Region:

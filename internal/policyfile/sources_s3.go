@@ -28,12 +28,11 @@ func readS3(n node, keys map[string]node) *pull.S3 {
 	// A refused address may have a password in it.
 	readSecret(keys["endpoint"], &s3.Endpoint, endpoint(allowHTTP))
 
-	ownRegion := cmp.Or(os.Getenv("AWS_REGION"), os.Getenv("AWS_DEFAULT_REGION"))
 	if s3.Endpoint == nil {
-		if s3.Region = cmp.Or(s3.Region, ownRegion); s3.Region == "" {
+		if s3.Region = cmp.Or(s3.Region, pull.OwnRegion()); s3.Region == "" {
 			n.fail("needs region for a bucket at AWS, or endpoint for one elsewhere")
 		}
-		s3.Endpoint = awsEndpoint("s3", s3.Region)
+		s3.Endpoint = pull.AWSEndpoint("s3", s3.Region)
 	}
 
 	credentials := &s3.Credentials
@@ -43,7 +42,7 @@ func readS3(n node, keys map[string]node) *pull.S3 {
 	read(keys["instance_role"], &credentials.InstanceRole, either("false", "true"))
 	switch {
 	case *credentials == pull.Credentials{}:
-		*credentials = credentialsFromEnvironment(n, cmp.Or(ownRegion, s3.Region), allowHTTP)
+		*credentials = credentialsFromEnvironment(n, s3.Region, allowHTTP)
 	case *credentials == pull.Credentials{InstanceRole: true}:
 	case credentials.InstanceRole:
 		n.fail("has both keys and instance_role: keep one")
@@ -54,34 +53,17 @@ func readS3(n node, keys map[string]node) *pull.S3 {
 }
 
 func credentialsFromEnvironment(n node, region string, allowHTTP bool) pull.Credentials {
-	variable := func(name string) string { return strings.TrimSpace(os.Getenv(name)) }
-	keys := pull.Credentials{
-		AccessKey: pull.Secret(variable("AWS_ACCESS_KEY_ID")), SecretKey: pull.Secret(variable("AWS_SECRET_ACCESS_KEY")),
-		SessionToken: pull.Secret(variable("AWS_SESSION_TOKEN")),
-	}
-	if keys.AccessKey != "" && keys.SecretKey != "" {
-		return keys
-	}
-	identity := pull.WebIdentity{
-		TokenFile: variable("AWS_WEB_IDENTITY_TOKEN_FILE"), Role: variable("AWS_ROLE_ARN"),
-		Endpoint: cmp.Or(variable("AWS_ENDPOINT_URL_STS"), awsEndpoint("sts", cmp.Or(region, "us-east-1")).String()),
-	}
-	if identity.TokenFile == "" {
+	credentials := pull.CredentialsFromEnvironment(region)
+	if credentials == (pull.Credentials{}) {
 		n.fail("needs access_key and secret_key, or instance_role, or in the environment either " +
 			"AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_WEB_IDENTITY_TOKEN_FILE")
 	}
-	if _, err := endpoint(allowHTTP)(identity.Endpoint); err != nil {
-		n.fail("AWS_ENDPOINT_URL_STS %v", err)
+	if identity := credentials.WebIdentity; identity != nil {
+		if _, err := endpoint(allowHTTP)(identity.Endpoint); err != nil {
+			n.fail("AWS_ENDPOINT_URL_STS %v", err)
+		}
 	}
-	return pull.Credentials{WebIdentity: &identity}
-}
-
-func awsEndpoint(service, region string) *url.URL {
-	host := service + "." + region + ".amazonaws.com"
-	if strings.HasPrefix(region, "cn-") {
-		host += ".cn"
-	}
-	return &url.URL{Scheme: "https", Host: host}
+	return credentials
 }
 
 func endpoint(allowHTTP bool) func(string) (*url.URL, error) {

@@ -1,16 +1,51 @@
 package service
 
 import (
+	"context"
+	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"strings"
+	"time"
 
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"github.com/tieout/tieout/feeds/webhook"
 )
 
-func (s *Service) handler() http.Handler {
+// serve answers requests until stop is called. The webhooks' own port is opened
+// here and not in Open, since commands open the service beside a replica that holds it.
+func (s *Service) serve() (stop func(), err error) {
+	p, probes := &s.pipeline, s.probesAndMetrics()
+	webhooks := webhook.Config{Endpoints: s.webhooks, Policy: p.Policy, Publish: p.Publish, Log: p.Log, Registry: s.registry}
+	if s.webhookAddr == "" {
+		webhook.Register(probes, webhooks)
+		return serveOn(s.listener, probes), nil
+	}
+	listener, err := net.Listen("tcp", s.webhookAddr)
+	if err != nil {
+		return nil, fmt.Errorf("%w: change TIEOUT_WEBHOOK_ADDR", err)
+	}
+	public := http.NewServeMux()
+	public.HandleFunc("GET /healthz", sayOK) // for load balancers
+	webhook.Register(public, webhooks)
+	stopPublic, stopProbes := serveOn(listener, public), serveOn(s.listener, probes)
+	return func() { stopPublic(); stopProbes() }, nil
+}
+
+func serveOn(listener net.Listener, handler http.Handler) (stop func()) {
+	server := &http.Server{Handler: handler, ReadHeaderTimeout: 10 * time.Second, ReadTimeout: 30 * time.Second, MaxHeaderBytes: 64 << 10, IdleTimeout: 2 * time.Minute}
+	go server.Serve(listener) //nolint:errcheck // it ends when it is closed
+	return func() {
+		// Webhooks under way get their answers. Any that do not are delivered again.
+		finishing, cancel := context.WithTimeout(context.Background(), 2*time.Second)
+		defer cancel()
+		_, _ = server.Shutdown(finishing), server.Close()
+	}
+}
+
+func (s *Service) probesAndMetrics() *http.ServeMux {
 	mux := http.NewServeMux()
 	// Liveness ignores Kafka and ClickHouse: a restart repairs neither.
 	mux.HandleFunc("GET /healthz", sayOK)
@@ -26,8 +61,6 @@ func (s *Service) handler() http.Handler {
 		}
 	})
 	mux.Handle("GET /metrics", promhttp.HandlerFor(s.registry, promhttp.HandlerOpts{}))
-	p := &s.pipeline
-	webhook.Register(mux, webhook.Config{Endpoints: s.webhooks, Policy: p.Policy, Publish: p.Publish, Log: p.Log, Registry: s.registry})
 	return mux
 }
 

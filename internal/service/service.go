@@ -9,8 +9,6 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
-	"net/http"
-	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
@@ -36,12 +34,14 @@ type Service struct {
 	registry *prometheus.Registry
 	listener net.Listener
 	secrets  decode.Secrets
+
+	webhookAddr string
 }
 
 // Open checks the settings, connects, and creates the tables and topics that
 // are missing. Its error is one line that says what to change.
 func Open(ctx context.Context, s settings.Settings, policy policyfile.File, log *slog.Logger) (_ *Service, err error) {
-	service := &Service{registry: prometheus.NewRegistry(), webhooks: policy.Webhooks, secrets: s.Secrets()}
+	service := &Service{registry: prometheus.NewRegistry(), webhooks: policy.Webhooks, secrets: s.Secrets(), webhookAddr: s.WebhookAddr}
 	defer func() {
 		if err != nil {
 			service.Close()
@@ -66,7 +66,7 @@ func Open(ctx context.Context, s settings.Settings, policy policyfile.File, log 
 	if s.ClickHouseDSN == "" {
 		return nil, errors.New("TIEOUT_CLICKHOUSE_DSN is not set: set it to a DSN such as clickhouse://user:password@host:9000/tieout")
 	}
-	if service.listener, err = net.Listen("tcp", cmp.Or(s.HTTPAddr, ":8080")); err != nil {
+	if service.listener, err = net.Listen("tcp", s.ListenAddr()); err != nil {
 		return nil, fmt.Errorf("%w: change TIEOUT_HTTP_ADDR", err)
 	}
 
@@ -118,18 +118,15 @@ func (s *Service) Addr() string { return s.listener.Addr().String() }
 // Run works until ctx ends, then finishes the batch in hand and leaves its groups.
 func (s *Service) Run(ctx context.Context) error {
 	p := &s.pipeline
-	server := &http.Server{Handler: s.handler(), ReadHeaderTimeout: 10 * time.Second, ReadTimeout: 30 * time.Second, MaxHeaderBytes: 64 << 10, IdleTimeout: 2 * time.Minute}
-	go server.Serve(s.listener) //nolint:errcheck // it ends when it is closed
-	defer func() {
-		// Webhooks under way get their answers. Any that do not are delivered again.
-		finishing, cancel := context.WithTimeout(context.Background(), 2*time.Second)
-		defer cancel()
-		_, _ = server.Shutdown(finishing), server.Close()
-	}()
+	stopServing, err := s.serve()
+	if err != nil {
+		return err
+	}
+	defer stopServing()
 
 	p.Log.Info("started", "http", s.Addr(), "attempts_topic", p.Names.Attempts, "feed_topic", p.Names.Feed,
 		"group", p.Names.Group, "mapped_topics", p.Names.More, "status_clients", len(p.Accounts), "webhooks", len(s.webhooks), "feeds", len(p.Feeds), "sources", len(p.Sources))
-	err := p.Run(ctx)
+	err = p.Run(ctx)
 	if err == nil {
 		p.Log.Info("stopped")
 	}

@@ -11,7 +11,7 @@ import (
 
 // Secrets returns the passwords, which a proxy in front of a server may echo into a client's errors.
 func (s Settings) Secrets() decode.Secrets {
-	secrets := append(decode.BasicAuth(s.SchemaRegistryUser, s.SchemaRegistryPassword), s.KafkaSASLPassword)
+	secrets := append(decode.BasicAuth(s.SchemaRegistryUser, s.SchemaRegistryPassword), decode.BasicAuth(s.KafkaSASLUser, s.KafkaSASLPassword)...)
 	if options, err := clickhouse.ParseDSN(s.ClickHouseDSN); err == nil {
 		secrets = append(secrets, decode.BasicAuth(options.Auth.Username, options.Auth.Password)...)
 	}

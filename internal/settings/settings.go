@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"reflect"
 	"regexp"
 	"strconv"
 	"strings"
@@ -15,43 +16,16 @@ import (
 	"github.com/tieout/tieout/consumer"
 )
 
-// Settings holds each variable as it was written. They are parsed where they
-// are used, so that an error can name the fix and never quotes a secret.
-type Settings struct {
-	KafkaBrokers       string `envconfig:"TIEOUT_KAFKA_BROKERS"`
-	KafkaTLS           string `envconfig:"TIEOUT_KAFKA_TLS"`
-	KafkaCAFile        string `envconfig:"TIEOUT_KAFKA_TLS_CA_FILE"`
-	KafkaCertFile      string `envconfig:"TIEOUT_KAFKA_TLS_CERT_FILE"`
-	KafkaKeyFile       string `envconfig:"TIEOUT_KAFKA_TLS_KEY_FILE"`
-	KafkaServerName    string `envconfig:"TIEOUT_KAFKA_TLS_SERVER_NAME"`
-	KafkaSASLMechanism string `envconfig:"TIEOUT_KAFKA_SASL_MECHANISM"`
-	KafkaSASLUser      string `envconfig:"TIEOUT_KAFKA_SASL_USER"`
-	KafkaSASLPassword  string `envconfig:"TIEOUT_KAFKA_SASL_PASSWORD"`
-
-	ClickHouseDSN      string `envconfig:"TIEOUT_CLICKHOUSE_DSN"`
-	ClickHouseCAFile   string `envconfig:"TIEOUT_CLICKHOUSE_TLS_CA_FILE"`
-	ClickHouseCertFile string `envconfig:"TIEOUT_CLICKHOUSE_TLS_CERT_FILE"`
-	ClickHouseKeyFile  string `envconfig:"TIEOUT_CLICKHOUSE_TLS_KEY_FILE"`
-
-	SchemaRegistryURL      string `envconfig:"TIEOUT_SCHEMA_REGISTRY_URL"`
-	SchemaRegistryUser     string `envconfig:"TIEOUT_SCHEMA_REGISTRY_USER"`
-	SchemaRegistryPassword string `envconfig:"TIEOUT_SCHEMA_REGISTRY_PASSWORD"`
-	SchemaRegistryCAFile   string `envconfig:"TIEOUT_SCHEMA_REGISTRY_TLS_CA_FILE"`
-
-	AttemptsTopic   string `envconfig:"TIEOUT_ATTEMPTS_TOPIC"`
-	FeedTopic       string `envconfig:"TIEOUT_FEED_TOPIC"`
-	Group           string `envconfig:"TIEOUT_GROUP"`
-	FactsPartitions string `envconfig:"TIEOUT_FACTS_PARTITIONS"`
-
-	Config    string `envconfig:"TIEOUT_CONFIG"`
-	HTTPAddr  string `envconfig:"TIEOUT_HTTP_ADDR"`
-	CacheMiB  string `envconfig:"TIEOUT_CACHE_MIB"`
-	LogLevel  string `envconfig:"TIEOUT_LOG_LEVEL"`
-	LogFormat string `envconfig:"TIEOUT_LOG_FORMAT"`
-}
+// defaults holds what each variable is when it is not set.
+var defaults = func() (s Settings) {
+	for field, value := range reflect.ValueOf(&s).Elem().Fields() {
+		value.SetString(field.Tag.Get("unset"))
+	}
+	return s
+}()
 
 // DefaultNames are the topics and group of a deployment that names none.
-var DefaultNames = consumer.Names{Attempts: "payment-attempts", Feed: "provider-feed", Group: "tieout"}
+var DefaultNames = consumer.Names{Attempts: defaults.AttemptsTopic, Feed: defaults.FeedTopic, Group: defaults.Group}
 
 // FromEnvironment reads the settings. A variable that is empty counts as not set.
 func FromEnvironment() (Settings, error) {
@@ -87,14 +61,30 @@ func (s Settings) Names(more ...string) (consumer.Names, error) {
 
 // NewFactsPartitions returns the partition count that a new facts topic gets.
 func (s Settings) NewFactsPartitions() (int32, error) {
-	count, err := number("TIEOUT_FACTS_PARTITIONS", cmp.Or(s.FactsPartitions, "12"), 1024)
+	count, err := number("TIEOUT_FACTS_PARTITIONS", cmp.Or(s.FactsPartitions, defaults.FactsPartitions), 1024)
 	return int32(count), err
 }
 
 // CacheBytes returns the size of the cache of cases.
 func (s Settings) CacheBytes() (int, error) {
-	mebibytes, err := number("TIEOUT_CACHE_MIB", cmp.Or(s.CacheMiB, "256"), 1<<20)
+	mebibytes, err := number("TIEOUT_CACHE_MIB", cmp.Or(s.CacheMiB, defaults.CacheMiB), 1<<20)
 	return mebibytes << 20, err
+}
+
+// ListenAddr returns where the probes and metrics are served.
+func (s Settings) ListenAddr() string { return cmp.Or(s.HTTPAddr, defaults.HTTPAddr) }
+
+func list(text string) []string { return strings.Fields(strings.ReplaceAll(text, ",", " ")) }
+
+func truth(variable, text string, ifUnset bool) (bool, error) {
+	if text == "" {
+		return ifUnset, nil
+	}
+	on, err := strconv.ParseBool(text)
+	if err != nil {
+		return false, fmt.Errorf("%s is %q: set it to true or false", variable, text)
+	}
+	return on, nil
 }
 
 func number(variable, text string, most int) (int, error) {
@@ -108,12 +98,12 @@ func number(variable, text string, most int) (int, error) {
 // Logger returns the logger that the settings describe.
 func (s Settings) Logger(w io.Writer) (*slog.Logger, error) {
 	var level slog.Level
-	if level.UnmarshalText([]byte(cmp.Or(s.LogLevel, "info"))) != nil {
+	if level.UnmarshalText([]byte(cmp.Or(s.LogLevel, defaults.LogLevel))) != nil {
 		return nil, fmt.Errorf("TIEOUT_LOG_LEVEL is %q: set it to debug, info, warn or error", s.LogLevel)
 	}
 	options := &slog.HandlerOptions{Level: level, ReplaceAttr: hidingInErrors(s.Secrets())}
-	switch strings.ToLower(s.LogFormat) {
-	case "", "json":
+	switch strings.ToLower(cmp.Or(s.LogFormat, defaults.LogFormat)) {
+	case "json":
 		return slog.New(slog.NewJSONHandler(jsonLines{w}, options)), nil
 	case "text":
 		return slog.New(slog.NewTextHandler(w, options)), nil
