@@ -46,6 +46,7 @@ type keepingStore interface {
 
 // settlementStore is what the tier reads and writes. Times are the server's.
 type settlementStore interface {
+	Checkpoint(ctx context.Context) (time.Time, error)
 	Claiming(ctx context.Context) ([]reconcile.AccountID, error)
 	HasUnclaimed(ctx context.Context, account reconcile.AccountID) (bool, error)
 	Touched(ctx context.Context, since time.Time) ([]reconcile.BatchID, error)

@@ -57,7 +57,7 @@ func (p *Pipeline) runTier(ctx context.Context, prover *prover) {
 func (t *tier) run(stop context.Context) (took time.Duration, err error) {
 	ctx, cancel := lingering(stop)
 	defer cancel()
-	if t.checkpoint, err = t.Store.Now(ctx); err != nil {
+	if t.checkpoint, err = t.Store.Checkpoint(ctx); err != nil {
 		return 0, err
 	}
 	now, proven := t.prover.awaitStored(stop, t.Clock.Now())

@@ -2,54 +2,64 @@ package sink
 
 import (
 	"context"
-	"embed"
 	"fmt"
-	"io/fs"
-	"strings"
 
 	"github.com/tieout/tieout/reconcile"
 )
 
-// migrations are numbered from 1 with no gaps. Statements end with a semicolon at the end of a line.
-//
-//go:embed migrations/*.sql
-var migrations embed.FS
-
 func (db *DB) migrate(ctx context.Context) error {
-	err := db.conn.Exec(ctx, `CREATE TABLE IF NOT EXISTS migration_rows (
-		number UInt32, applied_at DateTime('UTC') DEFAULT now()) ENGINE = ReplacingMergeTree ORDER BY number`)
+	if err := db.conn.Exec(ctx, db.topology.adapt(createMigrationRows)); err != nil {
+		return err
+	}
+	applied, err := db.applied(ctx)
 	if err != nil {
 		return err
 	}
-	var applied uint32
-	if err := db.conn.QueryRow(ctx, "SELECT max(number) FROM migration_rows").Scan(&applied); err != nil {
-		return err
-	}
-	files, err := fs.Glob(migrations, "migrations/*.sql")
-	if err != nil {
-		return err
-	}
-	if int(applied) > len(files) {
-		return reconcile.ErrNewerFormat
-	}
-	for _, file := range files[applied:] {
+	for _, m := range migrations()[applied:] {
 		applied++
-		if err := db.apply(ctx, file, applied); err != nil {
-			return fmt.Errorf("%s: %w", file, err)
+		if err := db.apply(ctx, m, applied); err != nil {
+			return fmt.Errorf("%s: %w", m.file, err)
 		}
 	}
-	return nil
+	return db.confirmShared(ctx)
 }
 
-func (db *DB) apply(ctx context.Context, file string, number uint32) error {
-	script, err := migrations.ReadFile(file)
-	if err != nil {
-		return err
+func (db *DB) applied(ctx context.Context) (count uint32, err error) {
+	if err = db.conn.QueryRow(ctx, "SELECT max(number) FROM migration_rows").Scan(&count); int(count) > len(migrations()) {
+		err = reconcile.ErrNewerFormat
 	}
-	for statement := range strings.SplitSeq(strings.TrimSpace(string(script)), ";\n") {
-		if err := db.conn.Exec(ctx, statement); err != nil {
+	return count, err
+}
+
+func (db *DB) apply(ctx context.Context, m migration, number uint32) error {
+	for _, statement := range m.statements {
+		if err := db.conn.Exec(ctx, db.topology.adapt(statement)); err != nil {
 			return err
 		}
 	}
 	return db.conn.Exec(ctx, "INSERT INTO migration_rows (number) SELECT ?", number)
+}
+
+// confirmShared checks that ClickHouse Cloud has turned each table into a shared one, as it is documented to.
+func (db *DB) confirmShared(ctx context.Context) error {
+	if db.topology != Cloud {
+		return nil
+	}
+	var table, engine string
+	return db.Query(ctx, "SELECT name, engine FROM system.tables WHERE database = currentDatabase() AND has(?, name) AND NOT startsWith(engine, 'Shared') LIMIT 1",
+		[]any{tables()}, []any{&table, &engine}, func() error {
+			return fmt.Errorf("%w: the server is in cloud mode, and %s is a %s, not a SharedMergeTree: name a service that has those", ErrUnsafe, table, engine)
+		})
+}
+
+// Migrations returns how many migrations the database has had, and how many the next start will apply.
+func (db *DB) Migrations(ctx context.Context) (applied, pending int, err error) {
+	var (
+		exists uint8
+		count  uint32
+	)
+	if err = db.conn.QueryRow(ctx, "EXISTS TABLE migration_rows").Scan(&exists); exists == 1 {
+		count, err = db.applied(ctx)
+	}
+	return int(count), len(migrations()) - int(count), err
 }

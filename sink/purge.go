@@ -3,6 +3,7 @@ package sink
 import (
 	"context"
 	"fmt"
+	"math/rand/v2"
 	"strings"
 
 	"github.com/ClickHouse/clickhouse-go/v2"
@@ -14,11 +15,23 @@ import (
 // looked at a row's other versions would change its mind as those went, and leave an old one standing.
 func (db *DB) purge(ctx context.Context, table, identity, where string, args ...any) error {
 	ctx = clickhouse.Context(ctx, inBackground)
-	id := "sipHash128('" + table + "', " + identity + ")"
+	list := fmt.Sprintf("unhex('%08x')", rand.Uint32())
+	id := fmt.Sprintf("toFixedString(concat(%s, substring(sipHash128('%s', %s), 1, 12)), 16)", list, table, identity)
 	if err := db.conn.Exec(ctx, fmt.Sprintf("INSERT INTO purge_rows (id) SELECT %s FROM %s WHERE %s", id, table, where), args...); err != nil {
 		return err
 	}
-	return db.conn.Exec(ctx, fmt.Sprintf("ALTER TABLE %s DELETE WHERE %s IN (SELECT id FROM purge_rows)", table, id))
+	var (
+		listed = "FROM purge_rows WHERE startsWith(id, " + list + ")"
+		count  uint64
+		now    uint32
+	)
+	if err := db.conn.QueryRow(ctx, "SELECT count(), toUnixTimestamp(now()) "+listed).Scan(&count, &now); err != nil || count == 0 {
+		return err
+	}
+	// Each replica deletes by its own copy of the list, so one that lacks some of it must fail, and try again.
+	// It stops waiting before the list expires: by then the others are done, and it takes their result.
+	isWhole := fmt.Sprintf("NOT throwIf((SELECT count() %s) < %d AND now() < toDateTime(%d) + INTERVAL 12 HOUR, 'waiting for purge_rows')", listed, count, now)
+	return db.conn.Exec(ctx, fmt.Sprintf("ALTER TABLE %s DELETE WHERE %s AND %s IN (SELECT id %s)", table, isWhole, id, listed))
 }
 
 // Expire removes what has been idle since before a day, and has nothing open or due.

@@ -2,6 +2,7 @@ package main
 
 func ofRule(name string) test     { return test{"reconcile", name} }
 func ofJudge(name string) test    { return test{"consumer/judge", name} }
+func ofSink(name string) test     { return test{"sink", name} }
 func ofConsumer(name string) test { return test{"consumer", name} }
 func ofService(name string) test  { return test{"cmd/tieout", name} }
 
@@ -23,6 +24,15 @@ var safeguards = []safeguard{
 	}},
 	{"fsync", "sink/migrations/0001_tables.sql", ofJudge("TestWhatTheMemoryStoreKeepsClickHouseSyncsToDisk"), []edit{
 		{"4096,\n    fsync_after_insert = 1,", "4096,"},
+	}},
+	{"catching a replica up", "sink/replicas.go", ofSink("TestWhatWasPlantedIsFoundThoughReplicasDieUnderTraffic"), []edit{
+		{"reads = tablesIn(statement, sources())", "reads = nil"},
+	}},
+	{"a replica's one connection", "sink/replicas.go", ofSink("TestAReadStaysOnTheConnectionThatCaughtUp"), []edit{
+		{"dialed.Swap(true)", "dialed.Swap(false)"},
+	}},
+	{"a quorum of replicas", "sink/server.go", ofSink("TestAReadSeesWhatAnotherReplicaAcknowledgedBeforeItDied"), []edit{
+		{`settings["insert_quorum"] = "auto"`, ""},
 	}},
 	{"forwards before the insert", "consumer/judge/judge.go", simulation, []edit{
 		{"err := j.Forwarder.Flush(ctx);", "err := j.Store.Save(ctx, b);"},

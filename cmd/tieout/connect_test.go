@@ -126,7 +126,8 @@ func TestAWrongSettingGetsOneLineThatNamesIt(t *testing.T) {
 		{"TIEOUT_CLICKHOUSE_DSN=clickhouse://user:a-secret%@" + nowhere, "is not a ClickHouse DSN"},
 		{"TIEOUT_CLICKHOUSE_DSN=clickhouse://user:a-secret@" + nowhere, "check TIEOUT_CLICKHOUSE_DSN"},
 		{"TIEOUT_CLICKHOUSE_TLS_CA_FILE=" + stranger.certFile, "check TIEOUT_CLICKHOUSE_TLS_CA_FILE"},
-		{"TIEOUT_CLICKHOUSE_DSN=clickhouse://" + nowhere + "," + nowhere, "several hosts"},
+		{"TIEOUT_CLICKHOUSE_TLS_CA_FILE= TIEOUT_CLICKHOUSE_TLS_CERT_FILE= TIEOUT_CLICKHOUSE_TLS_KEY_FILE= TIEOUT_CLICKHOUSE_DSN=" +
+			strings.Replace(bed.NewDSN(), "@", "@"+nowhere+",", 1), "several hosts"},
 		{"TIEOUT_SCHEMA_REGISTRY_URL=http://" + nowhere, "check TIEOUT_SCHEMA_REGISTRY_URL"},
 		{"TIEOUT_HTTP_ADDR=" + bed.ClickHouse.Addr(), "change TIEOUT_HTTP_ADDR"},
 		{"TIEOUT_FEED_TOPIC=provider-fed", "topic provider-fed does not exist"},

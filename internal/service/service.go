@@ -102,7 +102,7 @@ func openDatabase(ctx context.Context, s settings.Settings) (*sink.DB, error) {
 	switch {
 	case err == nil, errors.Is(err, reconcile.ErrNewerFormat):
 		return db, err
-	case errors.Is(err, sink.ErrBadDSN), errors.Is(err, sink.ErrSeveralHosts):
+	case errors.Is(err, sink.ErrBadDSN), errors.Is(err, sink.ErrUnsafe):
 		return nil, fmt.Errorf("TIEOUT_CLICKHOUSE_DSN %w", err)
 	case errors.Is(err, sink.ErrRefused):
 		return nil, fmt.Errorf("%w: check the user and password in TIEOUT_CLICKHOUSE_DSN, and that user's grants", err)
