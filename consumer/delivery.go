@@ -16,9 +16,12 @@ type delivery struct {
 	imports  []reconcile.Import
 	rejected []reconcile.Rejected
 	accepted [reconcile.TypeFailedCheck + 1]int
+	flow     flow
 }
 
-func (p *Pipeline) newDelivery() *delivery { return &delivery{outbox: p.newOutbox()} }
+func (p *Pipeline) newDelivery() *delivery {
+	return &delivery{outbox: p.newOutbox(), flow: p.metrics.flow.newFlow()}
+}
 
 // Publish returns once events and rejects that did not come from a topic are durable.
 func (p *Pipeline) Publish(ctx context.Context, events []reconcile.Event, rejected []reconcile.Rejected) error {
@@ -34,6 +37,7 @@ func (d *delivery) add(e *reconcile.Event) {
 	d.key = e.AppendKey(d.key[:0])
 	d.addFact(d.key, &e.Fact)
 	d.accepted[e.Type]++
+	d.flow.note(e)
 	if e.Type == reconcile.TypeAttempt && e.DurationMS.Value > slowCall.Milliseconds() {
 		d.countSlowCall(e.Provider, "payment")
 	}
@@ -51,6 +55,7 @@ func (d *delivery) flush(ctx context.Context) error {
 		}
 	}
 	clear(d.accepted[:])
+	d.flow.flush()
 	if len(d.imports) > 0 {
 		err := d.Health.Retry(ctx, health.Task{Server: health.ClickHouse, Doing: "recording imports"}, func() error { return d.Store.SaveImports(ctx, d.imports) })
 		if d.imports = nil; err != nil {

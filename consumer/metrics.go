@@ -16,13 +16,16 @@ type metrics struct {
 	events, opened, slowCalls          *prometheus.CounterVec
 	rejected, filtered, judged, loaded prometheus.Counter
 	clock, tied, partitions, rejudging prometheus.Gauge
-	stopped, latePayments, lateAmount  *prometheus.GaugeVec
+	stopped                            *prometheus.GaugeVec
 	stepSeconds                        prometheus.Histogram
+
+	flow                                flowCounters
+	findings, lateReports, transactions snapshot
 
 	judgedUntil reconcile.Time
 }
 
-func newMetrics(registry prometheus.Registerer) *metrics {
+func newMetrics(registry prometheus.Registerer, policy *reconcile.Policy) *metrics {
 	with := promauto.With(registry)
 	counter := func(name, help string) prometheus.Counter {
 		return with.NewCounter(prometheus.CounterOpts{Name: name, Help: help})
@@ -52,19 +55,22 @@ func newMetrics(registry prometheus.Registerer) *metrics {
 		stopped: with.NewGaugeVec(prometheus.GaugeOpts{
 			Name: "tieout_topic_stopped", Help: "1 while a topic is not read, because it lost records before they were.",
 		}, []string{"topic"}),
-		latePayments: with.NewGaugeVec(prometheus.GaugeOpts{
-			Name: "tieout_late_report_payments", Help: "Payments whose whole report is overdue.",
-		}, []string{"provider", "currency"}),
-		lateAmount: with.NewGaugeVec(prometheus.GaugeOpts{
-			Name: "tieout_late_report_amount", Help: "What those payments amount to, in major units.",
-		}, []string{"provider", "currency"}),
+		flow:       newFlowCounters(registry, policy),
 		rejudging:  gauge("tieout_rejudging", "1 while stored payments are judged again for a change of policy or coverage."),
 		partitions: gauge("tieout_partitions_owned", "Partitions of the facts topic that this replica judges."),
 		stepSeconds: with.NewHistogram(prometheus.HistogramOpts{
 			Name: "tieout_step_duration_seconds", Help: "Time to load, judge and store one batch of cases.",
 		}),
 	}
-	m.slowCalls.WithLabelValues("other", "payment")
+	m.slowCalls.WithLabelValues(reconcile.OtherProvider, "payment")
+	registry.MustRegister(&m.findings, &m.lateReports, &m.transactions)
+
+	limits := with.NewGaugeVec(prometheus.GaugeOpts{
+		Name: "tieout_page_above_amount", Help: "The policy's limit on money at risk at one provider, in major units.",
+	}, []string{"currency"})
+	for currency, minor := range policy.PageAbove {
+		limits.WithLabelValues(currency.String()).Set(majorUnits(reconcile.Money{Amount: reconcile.Minor(minor), Currency: currency}))
+	}
 	return m
 }
 
@@ -77,21 +83,15 @@ func (m *metrics) observeStep(stats judge.Stats, took time.Duration) {
 	}
 }
 
-func (m *metrics) observeLateReports(late []reconcile.LateReport, policy *reconcile.Policy) {
-	m.latePayments.Reset()
-	m.lateAmount.Reset()
-	for _, report := range late {
-		provider, currency := providerLabel(policy, report.Provider), report.Currency.String()
-		amount, _ := strconv.ParseFloat(reconcile.Money{Amount: report.Amount, Currency: report.Currency}.Decimal(), 64)
-		m.latePayments.WithLabelValues(provider, currency).Add(float64(report.Payments))
-		m.lateAmount.WithLabelValues(provider, currency).Add(amount)
-	}
+func majorUnits(m reconcile.Money) float64 {
+	amount, _ := strconv.ParseFloat(m.Decimal(), 64)
+	return amount
 }
 
 // providerLabel keeps labels bounded, whatever providers the input names.
 func providerLabel(policy *reconcile.Policy, provider string) string {
 	if _, listed := policy.Providers[provider]; !listed {
-		return "other"
+		return reconcile.OtherProvider
 	}
 	return strings.Clone(provider)
 }

@@ -62,7 +62,7 @@ type Pipeline struct {
 
 // Open makes the pipeline ready for Publish and Run.
 func (p *Pipeline) Open() (err error) {
-	p.metrics, p.rejectionLog = newMetrics(p.Registry), rate.Sometimes{Interval: 10 * time.Second}
+	p.metrics, p.rejectionLog = newMetrics(p.Registry, p.Policy), rate.Sometimes{Interval: 10 * time.Second}
 	p.checker = status.NewChecker(status.Config{
 		Accounts: p.Accounts, Publish: p.Publish, Now: p.Clock.Now, Log: p.Log, Registry: p.Registry,
 		Took: func(provider string, d time.Duration) {
@@ -148,7 +148,7 @@ func (p *Pipeline) consume(ctx context.Context, prover *prover) error {
 
 func (p *Pipeline) syncClock(ctx context.Context) error { return p.Clock.Sync(ctx, p.Store.Now) }
 
-// lead does the work that only one replica should, until stop is called: it pulls feeds and files, and ties out batches.
+// lead does the work that only one replica should, until stop is called: it pulls feeds and files, ties out batches, and counts findings.
 func (p *Pipeline) lead(ctx context.Context, prover *prover) (stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	var running sync.WaitGroup
@@ -159,6 +159,7 @@ func (p *Pipeline) lead(ctx context.Context, prover *prover) (stop func()) {
 		running.Go(func() { p.runSource(ctx, source) })
 	}
 	running.Go(func() { p.runTier(ctx, prover) })
+	running.Go(func() { prover.runSurveys(ctx) })
 	return func() {
 		cancel()
 		running.Wait()

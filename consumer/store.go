@@ -20,6 +20,7 @@ type Store interface {
 	keepingStore
 	settlementStore
 	importStore
+	gaugeStore
 }
 
 // progressStore keeps how far the topics have been read.
@@ -54,6 +55,13 @@ type settlementStore interface {
 	Movements(ctx context.Context, subject reconcile.Subject, found func(reconcile.Stored) error) error
 	SaveTies(ctx context.Context, tied *reconcile.Tied, asOf reconcile.Time) error
 	SaveFindings(ctx context.Context, batch *reconcile.Batch) error
+}
+
+// gaugeStore is what the leader's gauges are read from.
+type gaugeStore interface {
+	CountFindings(ctx context.Context, now reconcile.Time, providers []string) ([]reconcile.FindingCount, error)
+	SumAtRisk(ctx context.Context, now reconcile.Time, providers []string) ([]reconcile.Exposure, error)
+	OverdueDigest(ctx context.Context) (uint64, error)
 	LateReports(ctx context.Context) ([]reconcile.LateReport, error)
 }
 

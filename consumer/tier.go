@@ -15,7 +15,7 @@ const (
 	tiePartition = -1
 	tiePause     = 200 * time.Millisecond
 	// A frozen replica may have written since, so results are compared with the store now and then even if nothing changed.
-	tieAuditEvery, lateReportsEvery = time.Minute, 5 * time.Second
+	tieAuditEvery = time.Minute
 	// importPatience is how long an unfinished import holds back findings on batches and deposits.
 	importPatience = time.Hour
 )
@@ -32,16 +32,15 @@ type tier struct {
 	checkpoint time.Time
 	// seen holds the findings of the last run. One is shown or cleared only when two runs agree, with a
 	// proof between them: the first may have met the judges half way through a report.
-	seen             map[reconcile.Key]reconcile.Finding
-	expiredOn        reconcile.Date
-	unsettled        bool
-	claiming         []reconcile.AccountID
-	next, nextLookAt reconcile.Time
+	seen      map[reconcile.Key]reconcile.Finding
+	expiredOn reconcile.Date
+	unsettled bool
+	claiming  []reconcile.AccountID
+	next      reconcile.Time
 }
 
 func (p *Pipeline) runTier(ctx context.Context, prover *prover) {
 	t := tier{Pipeline: p, prover: prover, totals: reconcile.Totals{}}
-	defer p.metrics.observeLateReports(nil, p.Policy)
 	defer p.metrics.tied.Set(0)
 	for ctx.Err() == nil {
 		var took time.Duration
@@ -75,26 +74,13 @@ func (t *tier) run(stop context.Context) (took time.Duration, err error) {
 	if err == nil && !withdrew && len(t.claiming) == 0 && !t.unsettled {
 		t.metrics.tied.Set(float64(now.Milli()) / 1000)
 	}
-	if took = time.Since(began); err == nil && now >= t.nextLookAt {
-		err = t.lookForLateReports(ctx, now)
-	}
+	took = time.Since(began)
 	if today := reconcile.DateOf(now.UTC()); err == nil && t.Policy.Retention > 0 && today > t.expiredOn {
 		if err = t.Store.Expire(ctx, reconcile.DateOf(now.Add(-t.Policy.Retention).UTC())); err == nil {
 			t.expiredOn = today
 		}
 	}
 	return took, err
-}
-
-// lookForLateReports reads every payment, so it gets at most a hundredth of the time.
-func (t *tier) lookForLateReports(ctx context.Context, now reconcile.Time) error {
-	began := time.Now()
-	late, err := t.Store.LateReports(ctx)
-	if err == nil {
-		t.metrics.observeLateReports(late, t.Policy)
-		t.nextLookAt = now.Add(max(lateReportsEvery, 100*time.Since(began)))
-	}
-	return err
 }
 
 // lingering outlasts stop by a moment, since cancelling a query resets its connection.

@@ -42,7 +42,7 @@ type tieRun struct{ found, importing, wantOpen bool }
 func playTieRuns(t *testing.T, runs ...tieRun) {
 	t.Helper()
 	store := &shownStore{}
-	tying := tier{Pipeline: &Pipeline{Store: store, Clock: &Clock{}, metrics: newMetrics(prometheus.NewRegistry())}}
+	tying := tier{Pipeline: &Pipeline{Store: store, Clock: &Clock{}, metrics: newMetrics(prometheus.NewRegistry(), &reconcile.Policy{})}}
 	batch := reconcile.Identity{Subject: reconcile.SubjectBatch, Provider: "acme", Reference: "B1"}.Key()
 	for i, run := range runs {
 		found := map[reconcile.Key]reconcile.Finding{}

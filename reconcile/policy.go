@@ -16,6 +16,8 @@ type Policy struct {
 	Providers map[string]*Terms
 	// Retention is how long a case is kept once nothing more happens to it, or 0 for ever.
 	Retention time.Duration
+	// PageAbove is how much may be at risk at one provider before an alert fires, in minor units.
+	PageAbove map[Currency]int64
 }
 
 // For returns the terms of a provider, whose name is in lower case.

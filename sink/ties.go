@@ -127,20 +127,14 @@ func (db *DB) insertTies(ctx context.Context, rows []tieRow, asOf reconcile.Time
 	)
 }
 
-// LateReports returns the reports that are overdue as a whole.
+// LateReports returns the reports that are overdue as a whole. It reads every payment.
 func (db *DB) LateReports(ctx context.Context) (late []reconcile.LateReport, err error) {
 	var (
 		r        reconcile.LateReport
-		overdue  uint64
 		due      time.Time
 		currency string
 		total    decimal.Decimal
 	)
-	// The view reads every payment, which is not worth it while nothing is overdue.
-	err = db.conn.QueryRow(ctx, "SELECT count() FROM open_findings WHERE kind = 'missing_settlement'").Scan(&overdue)
-	if err != nil || overdue == 0 {
-		return nil, err
-	}
 	err = db.Query(ctx, "SELECT provider, account, currency, due, toInt64(payments), amount FROM late_reports", nil,
 		[]any{&r.Provider, &r.Account, &currency, &due, &r.Payments, &total}, func() error {
 			r.Currency, _ = reconcile.ParseCurrency(currency)

@@ -120,6 +120,7 @@ func TestTheServiceWaitsOutAClickHouseOutageAndSaysSo(t *testing.T) {
 	if code, _ := get(t, "http://"+r.addr+"/healthz"); code != http.StatusOK {
 		t.Errorf("/healthz gave %d in an outage", code)
 	}
+	awaitSeries(t, "tieout_server_failing", []replica{r}, `tieout_server_failing{server="clickhouse"} 1`)
 
 	server, err = server.Restart(t.Context())
 	testbed.Check(t, err)

@@ -11,6 +11,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"regexp"
 	"strconv"
 	"time"
 
@@ -80,10 +81,27 @@ func (a Answer) Scope() mapping.Scope {
 func (a Answer) Refusal() error {
 	at := func(path ...string) string { return mapping.TextAt(a.Body, path...) }
 	words := cmp.Or(at("error"), at("error", "message"), at("description"), at("message"), at("result"))
+	err := fmt.Errorf("HTTP %d: %q", a.Status, decode.Excerpt(a.Redact(words), 200))
 	if a.Body == nil {
-		return fmt.Errorf("HTTP %d, and the answer is not JSON", a.Status)
+		err = fmt.Errorf("HTTP %d, and the answer is not JSON", a.Status)
 	}
-	return fmt.Errorf("HTTP %d: %q", a.Status, decode.Excerpt(a.Redact(words), 200))
+	if Unauthorised(a) || a.Status == http.StatusForbidden || blamesCredentials.MatchString(words) {
+		return credentialsError{err}
+	}
+	return err
+}
+
+// Tilopay, for one, refuses credentials with HTTP 200.
+var blamesCredentials = regexp.MustCompile(`(?i)unauthori[sz]ed|invalid[ _](api )?(key|client|credentials)`)
+
+type credentialsError struct{ error }
+
+// Failure is the metrics' word for an error: refused if the provider turned the credentials down, else error.
+func Failure(err error) string {
+	if _, refused := errors.AsType[credentialsError](err); refused {
+		return "refused"
+	}
+	return "error"
 }
 
 // Redact takes the credentials out of a text that may quote the answer.

@@ -60,7 +60,7 @@ func New(config Config) *Poller {
 	return &Poller{
 		Config: config,
 		pages: metrics.NewCounterVec(prometheus.CounterOpts{
-			Name: "tieout_feed_pages_total", Help: "Requests for a page of a provider's feed, by result: read or error.",
+			Name: "tieout_feed_pages_total", Help: "Requests for a page of a provider's feed, by result: read, refused or error.",
 		}, append(account, "result")),
 		caughtUp: metrics.NewGaugeVec(prometheus.GaugeOpts{
 			Name: "tieout_feed_read_timestamp_seconds", Help: "When this replica last read a provider's feed to its end.",
@@ -85,7 +85,13 @@ func (p *Poller) Run(ctx context.Context, feed Feed) {
 		position = reconcile.FeedPosition{Start: feed.Start, Cursor: feed.Start}
 	}
 	vouch := func(d time.Duration) { position.VouchedUntil = p.Now().Add(d + slack) }
-	pages := p.pages.MustCurryWith(prometheus.Labels{"provider": feed.Account.Provider, "account": feed.Account.Account})
+	labels := prometheus.Labels{"provider": feed.Account.Provider, "account": feed.Account.Account}
+	pages := p.pages.MustCurryWith(labels)
+	for _, result := range []string{"read", "refused", "error"} {
+		pages.WithLabelValues(result)
+	}
+	// Another replica may take the feed over, and a time left standing here would look like an outage.
+	defer p.caughtUp.Delete(labels)
 	limiter := rate.NewLimiter(rate.Limit(feed.Rate), 1)
 
 	largest := 0
@@ -99,7 +105,7 @@ func (p *Poller) Run(ctx context.Context, feed Feed) {
 		case ctx.Err() != nil:
 			return
 		case pg.err != nil:
-			pages.WithLabelValues("error").Inc()
+			pages.WithLabelValues(call.Failure(pg.err)).Inc()
 			if backoff == firstBackoff {
 				p.Log.Warn("a feed cannot be read", "provider", feed.Account.Provider, "account", feed.Account.Account, "error", pg.err)
 			}
@@ -111,7 +117,7 @@ func (p *Poller) Run(ctx context.Context, feed Feed) {
 			pages.WithLabelValues("read").Inc()
 			if position.Cursor, backoff = pg.next, firstBackoff; !pg.more {
 				pause = feed.Every
-				p.caughtUp.WithLabelValues(feed.Account.Provider, feed.Account.Account).SetToCurrentTime()
+				p.caughtUp.With(labels).SetToCurrentTime()
 			}
 		}
 		// A busy feed with no sign of its end may never give an empty page, but it gives short ones.

@@ -53,7 +53,7 @@ func newCaller(checker *Checker, a Account) *caller {
 		complaints: rate.Sometimes{First: 3, Interval: 30 * time.Second},
 	}
 	c.quietUntil.Store(&time.Time{})
-	for _, result := range []string{"answered", "unusable", "error"} {
+	for _, result := range []string{"answered", "unusable", "refused", "error"} {
 		c.calls.WithLabelValues(result)
 	}
 
@@ -161,7 +161,7 @@ func (c *caller) ask(ctx context.Context, q turn) (answered bool) {
 	if record.Unusable = errors.Is(err, ErrUnusable); record.Unusable {
 		result = "unusable"
 	} else if err != nil {
-		result, record.Type = "error", reconcile.TypeFailedCheck
+		result, record.Type = call.Failure(err), reconcile.TypeFailedCheck
 	}
 	c.calls.WithLabelValues(result).Inc()
 	c.checker.Took(c.ID.Provider, took)

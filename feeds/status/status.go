@@ -79,7 +79,7 @@ func NewChecker(config Config) *Checker {
 		Config:  config,
 		callers: map[reconcile.AccountID]*caller{},
 		calls: metrics.NewCounterVec(prometheus.CounterOpts{
-			Name: "tieout_status_checks_total", Help: "Calls to providers, by result: answered, unusable or error.",
+			Name: "tieout_status_checks_total", Help: "Calls to providers, by result: answered, unusable, refused or error.",
 		}, append(account, "result")),
 		breakerOpen: metrics.NewGaugeVec(prometheus.GaugeOpts{
 			Name: "tieout_breaker_open", Help: "1 while a provider account's breaker is open or probing.",

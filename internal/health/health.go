@@ -45,9 +45,24 @@ func NewMonitor(log *slog.Logger, registry prometheus.Registerer) *Monitor {
 	m.failures = promauto.With(registry).NewCounterVec(prometheus.CounterOpts{
 		Name: "tieout_server_errors_total", Help: "Failed requests to Kafka, ClickHouse or the schema registry. Each is tried again.",
 	}, []string{"server"})
-	m.failures.WithLabelValues(string(Kafka))
-	m.failures.WithLabelValues(string(ClickHouse))
+	for _, server := range []Server{Kafka, ClickHouse, SchemaRegistry} {
+		m.failures.WithLabelValues(string(server))
+		promauto.With(registry).NewGaugeFunc(prometheus.GaugeOpts{
+			Name: "tieout_server_failing", Help: "1 while some work waits for the server.", ConstLabels: prometheus.Labels{"server": string(server)},
+		}, func() float64 { return m.failingGauge(server) })
+	}
 	return m
+}
+
+func (m *Monitor) failingGauge(server Server) float64 {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for task := range m.failing {
+		if task.Server == server {
+			return 1
+		}
+	}
+	return 0
 }
 
 // Report records how a task went, and logs when it starts or stops failing.

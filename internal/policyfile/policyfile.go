@@ -82,7 +82,7 @@ func Parse(name string, content []byte, use Use) (File, error) {
 		return File{}, root.err
 	}
 
-	top := root.fields("defaults", "providers", "mappings", "topics", "sources", "retention")
+	top := root.fields("defaults", "providers", "mappings", "topics", "sources", "retention", "page_above")
 	defaults := reconcile.DefaultTerms()
 	readTerms(top["defaults"].fields(termKeys...), &defaults)
 
@@ -92,6 +92,7 @@ func Parse(name string, content []byte, use Use) (File, error) {
 		ReferenceKeys: map[string]string{},
 	}
 	read(top["retention"], &file.Policy.Retention, retention)
+	file.Policy.PageAbove = readPageAbove(top["page_above"])
 	own, ownNames := top["mappings"].entries()
 	file.mappings = mappings{own, defaultReferenceKey}
 	for _, name := range ownNames {
@@ -117,6 +118,17 @@ func Parse(name string, content []byte, use Use) (File, error) {
 	}
 	file.readSources(top["sources"], use)
 	return file, root.err
+}
+
+// readPageAbove starts from limits of much the same worth in a few currencies. No one figure would suit both dollars and rupiahs.
+func readPageAbove(n node) map[reconcile.Currency]int64 {
+	limits := map[reconcile.Currency]int64{}
+	for code, cents := range map[string]int64{"USD": 10_000_00, "EUR": 10_000_00, "GBP": 10_000_00, "INR": 1_000_000_00, "CRC": 5_000_000_00} {
+		currency, _ := reconcile.ParseCurrency(code)
+		limits[currency] = cents
+	}
+	maps.Copy(limits, readByCurrency(n, amountIn))
+	return limits
 }
 
 func tabHint(content []byte) string {
