@@ -30,8 +30,9 @@ var (
 	chartPath = flag.String("chart", "", "a file for compare's chart, as SVG")
 )
 
-// warmUpOrders is the most that a peer's JVM is given before the run that counts.
-const warmUpOrders = 250_000
+// A peer's JVM runs so many jobs, of at most so many orders, before the one that counts.
+// The end of the first job undoes some of its compiled code, so one is too few.
+const warmUps, warmUpOrders = 2, 250_000
 
 // system is one of those compared.
 type system struct {
@@ -195,11 +196,13 @@ func (c *comparison) runPeer(ctx context.Context, s *system, database string) (m
 		return measure{}, err
 	}
 	defer w.kill()
-	if err := c.inNewDatabase(ctx, func(database string) error {
-		_, err := c.runJob(w, c.warmUp, database)
-		return err
-	}); err != nil {
-		return measure{}, fmt.Errorf("warming up: %w", err)
+	for range warmUps {
+		if err := c.inNewDatabase(ctx, func(database string) error {
+			_, err := c.runJob(w, c.warmUp, database)
+			return err
+		}); err != nil {
+			return measure{}, fmt.Errorf("warming up: %w", err)
+		}
 	}
 	m, err := c.runJob(w, c.timed, database)
 	if err != nil {

@@ -17,7 +17,7 @@ import (
 )
 
 var (
-	orders      = flag.Int("orders", 1_000_000, "orders in each run of native, mapped and avro; each has about 4.3 events. In batch, its lines")
+	orders      = flag.Int("orders", 1_000_000, "orders in each run of native, mapped, avro and compare; each has about 4.3 events. In batch, its lines")
 	reportLines = flag.Int("lines", 10_000_000, "lines of the report in read and import")
 	runs        = flag.Int("runs", 3, "runs of each benchmark, taken in turn, each with its own seed")
 	duration    = flag.Duration("outage", 10*time.Minute, "how long the provider is out in hangs and refuses")

@@ -83,8 +83,8 @@ func (w *worker) run(j job) (lastInsert time.Time, err error) {
 
 func (w *worker) answer() (string, error) {
 	if !w.answers.Scan() {
-		err := w.cmd.Wait()
-		return "", fmt.Errorf("it ended early: %w\n%s", err, &w.log)
+		w.kill()
+		return "", fmt.Errorf("it ended early (%s):\n%s", w.cmd.ProcessState, &w.log)
 	}
 	return w.answers.Text(), nil
 }

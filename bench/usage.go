@@ -19,9 +19,9 @@ func cpuOf(pid int) (time.Duration, error) {
 	}
 	// The fields are counted from the end of the program's name, which may have spaces.
 	fields := strings.Fields(string(stat)[strings.LastIndexByte(string(stat), ')')+1:])
-	var user, system time.Duration
+	var user, system int64
 	_, err = fmt.Sscan(fields[11]+" "+fields[12], &user, &system)
-	return (user + system) * clockTick, err
+	return time.Duration(user+system) * clockTick, err
 }
 
 // peakMiBOf returns the most memory that a running process has had resident.

@@ -56,7 +56,6 @@ public final class Main implements Peer {
         .setGroupId(job.name())
         .setBounded(OffsetsInitializer.latest())
         .setDeserializer(new Decoder())
-        .setProperty("max.poll.records", System.getProperty("poll", "10000"))
         .setProperty("receive.buffer.bytes", Integer.toString(1 << 20))
         .setProperty("fetch.max.wait.ms", "50")
         .setProperty("enable.metrics.push", "false")
@@ -83,7 +82,7 @@ public final class Main implements Peer {
         "state.backend.rocksdb.timer-service.factory", "HEAP",
         "state.backend.rocksdb.memory.managed", "false",
         "state.backend.rocksdb.block.cache-size", "128mb",
-        "state.backend.rocksdb.writebuffer.size", Integer.getInteger("wb", 64) + "mb",
+        "state.backend.rocksdb.writebuffer.size", "64mb",
         "state.backend.rocksdb.use-bloom-filter", "true",
         "state.backend.rocksdb.compression.per.level", "NO_COMPRESSION",
         "state.backend.rocksdb.options-factory", Rocks.class.getName()));
@@ -93,7 +92,7 @@ public final class Main implements Peer {
         "execution.checkpointing.incremental", "true",
         "execution.checkpointing.dir", job.dir().resolve("checkpoints").toUri().toString(),
         "restart-strategy.type", "none",
-        "pipeline.auto-watermark-interval", Integer.getInteger("wm", 200) + "ms",
+        "pipeline.auto-watermark-interval", "200ms",
         "pipeline.object-reuse", "true",
         "pipeline.generic-types", "false")));
     return settings;

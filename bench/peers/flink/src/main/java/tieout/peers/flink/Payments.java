@@ -22,7 +22,7 @@ import tieout.peers.Payment;
 /** Judges payments in mini-batches, as Flink SQL can: a payment's events between two watermarks cost one read and one write. */
 final class Payments extends AbstractStreamOperator<Tuple2<String, byte[]>>
     implements OneInputStreamOperator<Tuple2<String, byte[]>, Tuple2<String, byte[]>>, Triggerable<String, VoidNamespace> {
-  private static final int MOST_KEYS = Integer.getInteger("batch", 50_000);
+  private static final int MOST_KEYS = 5_000;
   /** A checkpoint holds no state whose output could be lost, so no owner needs to repeat another's. */
   private static final long OWNER = 0;
 

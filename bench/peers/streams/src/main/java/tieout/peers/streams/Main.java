@@ -1,6 +1,7 @@
 package tieout.peers.streams;
 
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.Properties;
 import org.apache.kafka.common.serialization.Serdes;
@@ -23,10 +24,10 @@ public final class Main implements Peer {
   public AutoCloseable run(Job job, Sink sink) throws InterruptedException {
     Progress progress = new Progress(job.events());
     StreamsBuilder builder = new StreamsBuilder();
-    var payments = Stores.keyValueStoreBuilder(Stores.persistentKeyValueStore(Payments.STORE), Serdes.String(), Serdes.ByteArray());
-    builder.addStateStore(Boolean.getBoolean("nocache") ? payments : payments.withCachingEnabled());
-    // Nearly every order is written once, so a record cache would save nothing.
-    builder.addStateStore(Stores.keyValueStoreBuilder(Stores.persistentKeyValueStore(Orders.STORE), Serdes.String(), Serdes.ByteArray()));
+    for (String store : List.of(Payments.STORE, Orders.STORE)) {
+      // The record cache is left off: with so few events to a key, it costs more than it saves.
+      builder.addStateStore(Stores.keyValueStoreBuilder(Stores.persistentKeyValueStore(store), Serdes.String(), Serdes.ByteArray()));
+    }
     builder.stream(job.inputs(), Consumed.with(Serdes.ByteArray(), Serdes.ByteArray()))
         .process(Decoder::new)
         .repartition(repartitioned("by-payment"))
@@ -57,17 +58,13 @@ public final class Main implements Peer {
         "num.stream.threads", PARALLELISM,
         "processing.guarantee", "at_least_once",
         "commit.interval.ms", COMMIT_MS,
-        "statestore.cache.max.bytes", Integer.getInteger("cache", 16) << 20,
         "rocksdb.config.setter", Rocks.class,
-        "buffered.records.per.partition", Integer.getInteger("buffered", 20_000),
         "enable.metrics.push", false));
     settings.putAll(Map.of(
-        "consumer.max.poll.records", Integer.getInteger("poll", 10_000),
         "consumer.receive.buffer.bytes", 1 << 20,
         "consumer.fetch.max.wait.ms", 50,
         "producer.batch.size", 256 << 10,
-        "producer.linger.ms", 50,
-        "producer.compression.type", System.getProperty("codec", "none")));
+        "producer.linger.ms", 50));
     return settings;
   }
 }

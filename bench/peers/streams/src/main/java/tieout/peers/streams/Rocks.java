@@ -14,7 +14,7 @@ public final class Rocks implements RocksDBConfigSetter {
   @Override
   public void setConfig(String store, Options options, Map<String, Object> config) {
     options.setTableFormatConfig(((BlockBasedTableConfig) options.tableFormatConfig()).setBlockCache(cache));
-    options.setWriteBufferSize(Integer.getInteger("wb", 64) << 20);
+    options.setWriteBufferSize(64 << 20);
     options.setMemtablePrefixBloomSizeRatio(0.02);
     options.setMemtableWholeKeyFiltering(true);
   }
