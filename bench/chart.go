@@ -20,16 +20,21 @@ func chart(systems []*system, events int) []byte {
 	fmt.Fprintf(&out, `<svg xmlns="http://www.w3.org/2000/svg" width="%[1]d" height="%[2]d" viewBox="0 0 %[1]d %[2]d" role="img" font-family="system-ui, sans-serif" font-size="14">
 <title>Events a second and CPU an event, for each system</title>
 <style>
-  svg { --paper: #ffffff; --edge: #d1d9e0; --ink: #1f2328; --note: #59636e; --ours: #2f81f7; --theirs: #a9b3bd }
-  @media (prefers-color-scheme: dark) { svg { --paper: #0d1117; --edge: #3d444d; --ink: #f0f6fc; --note: #9198a1; --theirs: #59636e } }
-  text { fill: var(--ink) }
-  .note { fill: var(--note); font-size: 12px }
-  .tieout { font-weight: 600 }
-  rect { fill: var(--theirs) }
-  rect.tieout { fill: var(--ours) }
-  rect.pipe { fill: none; stroke: var(--theirs); stroke-width: 1.5 }
-  rect.paper { fill: var(--paper); stroke: var(--edge) }
-  path { fill: none; stroke: var(--ink) }
+  text { fill: #1f2328 }
+  text.note { fill: #59636e; font-size: 12px }
+  text.tieout { font-weight: 600 }
+  path { fill: none; stroke: #1f2328 }
+  rect { fill: #a9b3bd }
+  rect.tieout { fill: #4493f8 }
+  rect.pipe { fill: none; stroke: #8b949e }
+  rect.paper { fill: #ffffff; stroke: #d1d9e0 }
+  @media (prefers-color-scheme: dark) {
+    text { fill: #f0f6fc }
+    text.note { fill: #9198a1 }
+    path { stroke: #f0f6fc }
+    rect { fill: #59636e }
+    rect.paper { fill: #0d1117; stroke: #3d444d }
+  }
 </style>
 <rect class="paper" x="0.5" y="0.5" width="%[3]d" height="%[4]d" rx="6"/>
 `, chartWidth, bottom+40, chartWidth-1, bottom+39)
