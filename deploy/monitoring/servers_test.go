@@ -12,6 +12,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -32,11 +33,11 @@ func TestMain(m *testing.M) { os.Exit(bed.Run(m)) }
 const speedUp = 30
 
 func spedUp(text string) string {
-	units := map[byte]time.Duration{'s': time.Second, 'm': time.Minute, 'h': time.Hour, 'd': 24 * time.Hour}
+	seconds := map[byte]int{'s': 1, 'm': 60, 'h': 3600, 'd': 86400}
 	return regexp.MustCompile(`\b\d+[smhd]\b`).ReplaceAllStringFunc(text, func(duration string) string {
-		var count time.Duration
-		_, _ = fmt.Sscanf(duration, "%d", &count)
-		return fmt.Sprintf("%dms", (count * units[duration[len(duration)-1]] / speedUp).Milliseconds())
+		last := len(duration) - 1
+		count, _ := strconv.Atoi(duration[:last])
+		return fmt.Sprintf("%dms", 1000*count*seconds[duration[last]]/speedUp)
 	})
 }
 
