@@ -22,23 +22,23 @@ type member struct {
 }
 
 func (p *Pipeline) join(group string, topics []string, options ...kgo.Opt) (*member, error) {
-	client, err := p.Cluster.Client(append(options,
+	client, err := p.Cluster.Client(append([]kgo.Opt{
 		kgo.ConsumerGroup(group),
 		kgo.ConsumeTopics(topics...),
 		kgo.DisableAutoCommit(),
 		kgo.BlockRebalanceOnPoll(),
 		// A killed replica's partitions wait for its session to end.
-		kgo.SessionTimeout(8*time.Second),
-		kgo.HeartbeatInterval(500*time.Millisecond),
-		kgo.RebalanceTimeout(15*time.Second),
+		kgo.SessionTimeout(8 * time.Second),
+		kgo.HeartbeatInterval(500 * time.Millisecond),
+		kgo.RebalanceTimeout(15 * time.Second),
 		kgo.ConsumeResetOffset(kgo.NoResetOffset().AtStart()),
 		// A transactional topic ends in a marker, and the clock waits for a commit past it.
 		kgo.FetchIsolationLevel(kgo.ReadCommitted()),
 		kgo.KeepControlRecords(),
-		kgo.FetchMaxWait(500*time.Millisecond),
-		kgo.FetchMaxBytes(8<<20),
+		kgo.FetchMaxWait(500 * time.Millisecond),
+		kgo.FetchMaxBytes(8 << 20),
 		kgo.MaxDecompressBatchBytes(maxBatchBytes),
-	)...)
+	}, options...)...)
 	return &member{Pipeline: p, client: client, group: group}, err
 }
 

@@ -46,7 +46,8 @@ func (p *Pipeline) newIntake() *intake {
 }
 
 func (p *Pipeline) runIntake(stop, work context.Context, topics []string) error {
-	m, err := p.join(p.Names.IntakeGroup(), topics)
+	order := fetchOrder{reached: map[topicPartition]int64{}}
+	m, err := p.join(p.Names.IntakeGroup(), topics, order.options()...)
 	if err != nil {
 		return err
 	}
@@ -58,6 +59,7 @@ func (p *Pipeline) runIntake(stop, work context.Context, topics []string) error 
 		if err != nil {
 			return err
 		}
+		order.note(fetches)
 		for r := range fetches.RecordsAll() {
 			if err := in.read(work, r); err != nil {
 				return err

@@ -18,7 +18,6 @@ import (
 
 const (
 	// A step is one insert into each table. ClickHouse wants few and large ones.
-	stepMessages  = 250_000
 	stepInterval  = 250 * time.Millisecond
 	longestGather = 600 * time.Millisecond
 	// idleTick is how soon a new proof is acted on when no message comes.
@@ -96,7 +95,7 @@ func (l *loop) gather(stop, work context.Context) error {
 		if hasMore(fetches) && time.Since(began) < longestGather {
 			until = later(until, time.Now().Add(idleTick))
 		}
-		if stop.Err() != nil || l.judge.Received() >= stepMessages || time.Now().After(until) {
+		if stop.Err() != nil || l.judge.Burden() >= l.StepBytes || time.Now().After(until) {
 			return nil
 		}
 	}
@@ -128,7 +127,7 @@ func (l *loop) receive(r *kgo.Record) error {
 	case r.Value[0] != bundleFormat:
 		return reconcile.ErrNewerFormat
 	}
-	return l.judge.Receive(r.Partition, reconcile.FromMilli(r.Timestamp.UnixMilli()), string(r.Value[1:]))
+	return l.judge.Receive(r.Partition, reconcile.FromMilli(r.Timestamp.UnixMilli()), r.Value[1:])
 }
 
 // followAssignment starts afresh if partitions have come or gone. That happens
@@ -164,7 +163,7 @@ func (l *loop) followAssignment(ctx context.Context) error {
 	}
 	l.judge = judge.New(judge.Config{
 		Policy: l.Policy, Store: patientStore{l.Store, l.Health}, Forwarder: l.newOutbox(), Checker: l.checker,
-		Now: l.Clock.Now, CacheBytes: l.CacheBytes,
+		Now: l.Clock.Now, CacheBytes: l.CacheBytes, Partitions: l.FactsPartitions,
 	}, partitions)
 	return err
 }

@@ -2,7 +2,6 @@ package consumer
 
 import (
 	"context"
-	"math/bits"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
@@ -32,11 +31,10 @@ func (p *Pipeline) newOutbox() *outbox {
 }
 
 func (o *outbox) bundleFor(keyHash uint64) *kgo.Record {
-	// A partition is a range of hashes, so that its cases lie together in the store.
-	partition, _ := bits.Mul64(keyHash, uint64(len(o.filling)))
+	partition := reconcile.PartitionOf(keyHash, o.FactsPartitions)
 	bundle := o.filling[partition]
 	if bundle == nil || len(bundle.Value) > bundleBytes {
-		bundle = &kgo.Record{Topic: o.Names.Facts(), Partition: int32(partition), Value: append(make([]byte, 0, o.lastSize), bundleFormat)}
+		bundle = &kgo.Record{Topic: o.Names.Facts(), Partition: partition, Value: append(make([]byte, 0, o.lastSize), bundleFormat)}
 		o.filling[partition], o.bundles = bundle, append(o.bundles, bundle)
 	}
 	return bundle

@@ -42,11 +42,12 @@ type Pipeline struct {
 	// ReferenceKeys is for reading Stripe's reports.
 	ReferenceKeys map[string]string
 	Store         Store
-	CacheBytes    int
-	Clock         *Clock
-	Health        *health.Monitor
-	Log           *slog.Logger
-	Registry      prometheus.Registerer
+	// StepBytes is about the most memory that one step of the judge takes.
+	CacheBytes, StepBytes int
+	Clock                 *Clock
+	Health                *health.Monitor
+	Log                   *slog.Logger
+	Registry              prometheus.Registerer
 
 	metrics      *metrics
 	producer     *kgo.Client

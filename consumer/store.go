@@ -99,6 +99,10 @@ func (s patientStore) Load(ctx context.Context, keys []reconcile.Key, found func
 	return s.retry(ctx, "reading cases", func() error { return s.store.Load(ctx, keys, found) })
 }
 
+func (s patientStore) Hashes(ctx context.Context, within reconcile.HashRange, limit int) ([]uint64, error) {
+	return retried(ctx, s, "counting cases", func() ([]uint64, error) { return s.store.Hashes(ctx, within, limit) })
+}
+
 func (s patientStore) Save(ctx context.Context, batch *reconcile.Batch) error {
 	return s.retry(ctx, "storing cases", func() error { return s.store.Save(ctx, batch) })
 }

@@ -34,7 +34,7 @@ func (a Amount) Compare(b Amount) int {
 }
 
 // Exceeds reports whether a is more than b.
-func (a Amount) Exceeds(b Amount) bool { return a.Compare(b) > 0 }
+func (a Amount) Exceeds(b Amount) bool { return a.high > b.high || a.high == b.high && a.low > b.low }
 
 // IsZero reports whether a is nothing.
 func (a Amount) IsZero() bool { return a == Amount{} }
@@ -71,4 +71,9 @@ func (a Amount) over(b Amount) Amount {
 
 func (a Amount) distance(b Amount) Amount { return a.over(b).Plus(b.over(a)) }
 
-func (a Amount) orMore(b Amount) Amount { return a.Plus(b.over(a)) }
+func (a Amount) orMore(b Amount) Amount {
+	if b.Exceeds(a) {
+		return b
+	}
+	return a
+}

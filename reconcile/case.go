@@ -130,7 +130,14 @@ func (c *Case) of(t Type) []Fact {
 }
 
 func (c *Case) span(t Type) (start, end int) {
-	start = sort.Search(len(c.facts), func(i int) bool { return c.facts[i].Type >= t })
-	end = sort.Search(len(c.facts), func(i int) bool { return c.facts[i].Type > t })
+	if len(c.facts) > few {
+		start = sort.Search(len(c.facts), func(i int) bool { return c.facts[i].Type >= t })
+		return start, sort.Search(len(c.facts), func(i int) bool { return c.facts[i].Type > t })
+	}
+	for ; end < len(c.facts) && c.facts[end].Type <= t; end++ {
+		if c.facts[end].Type < t {
+			start++
+		}
+	}
 	return start, end
 }

@@ -5,19 +5,22 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 )
 
-// A stored fact is a header of fixed size and a fixed number of texts, so that
-// the events view can read it in SQL. Numbers are little-endian.
+// A stored fact is a list of texts and seven numbers, which the events view reads in SQL. Both
+// are given against the fact before it in its case, since one payment's facts have much in common.
 //
-//	header  0 type, 1 outcome, 2 status, 3 flags, 4 at, 12 amount,
-//	        20 currency, 23 decimals, 24 partition, 28 offset
-//	texts   source, order_id, counterparty, provider_id, batch, line,
-//	        original_reference, utr, note, capture_id, fee, net, order_amount, duration_ms,
-//	        and the rare ones
-//	rare    category, net currency, repeat, file, row, import time, alias, rate, method,
-//	        merchant, sender, marks, original id: each ended by 0xfe, or nothing if all are absent
-const headerSize = 36
+//	numbers 1 type, outcome and status, in four bits each; 2 flags; then what it adds to the last fact's
+//	        3 at, 4 amount, 5 currency, 6 partition, 7 offset. Those five are signed, and all are varints.
+//	texts   1 source, 2 order_id, 3 provider_id;
+//	        4 batch, 5 line, 6 fee, 7 net;
+//	        8 duration_ms, 9 counterparty, 10 order_amount, 11 original_reference, 12 utr, 13 note, 14 capture_id;
+//	        15 file, 16 row, 17 import time, 18 category, 19 net currency, 20 repeat,
+//	        21 alias, 22 rate, 23 method, 24 merchant, 25 sender, 26 marks, 27 original id
+//
+// Each text ends in 0xff. The list ends in 0xfe, after the last of those four groups that has anything in it.
+// Each of the first three is 0xfd where it is the same as the last fact's.
 
 const (
 	flagHasAmount = 1 << iota
@@ -27,6 +30,8 @@ const (
 	flagDateOnly
 	// flagHidden marks a fact that is withdrawn, or a copy of the one before. Only SQL reads it.
 	flagHidden
+	// flagMilliseconds means that the time is given in those, and not in nanoseconds.
+	flagMilliseconds
 )
 
 func flag(bit uint8, set bool) uint8 {
@@ -36,58 +41,94 @@ func flag(bit uint8, set bool) uint8 {
 	return 0
 }
 
-func (f *Fact) appendHeader(b []byte) []byte {
-	flags := flag(flagHasAmount, f.Amount.Given) | flag(flagBorrowed, f.Borrowed) |
-		flag(flagAsked, f.Asked) | flag(flagUnusable, f.Unusable) | flag(flagDateOnly, f.DateOnly)
-	b = append(b, byte(f.Type), byte(f.Outcome), byte(f.Status), flags)
-	b = binary.LittleEndian.AppendUint64(b, uint64(f.At))
-	b = binary.LittleEndian.AppendUint64(b, uint64(f.Amount.Value))
-	b = appendCurrency(b, f.Currency)
-	b = binary.LittleEndian.AppendUint32(b, uint32(f.Origin.Partition))
-	return binary.LittleEndian.AppendUint64(b, uint64(f.Origin.Offset))
+// noFact comes before the first fact of a case, and before one that travels alone. It is never changed.
+var noFact Fact
+
+func (f *Fact) appendAlone(b []byte) []byte {
+	return f.appendNumbers(f.appendTexts(b, &noFact), &noFact, 0)
 }
 
-func (f *Fact) readHeader(r *reader) {
-	var h [headerSize]byte
-	copy(h[:], r.take(headerSize))
-	f.Type, f.Outcome, f.Status = Type(h[0]), Outcome(h[1]), Status(h[2])
+// readAlone fills in a fact that is zero.
+func (f *Fact) readAlone(r *reader) {
+	f.readTexts(r, &noFact)
+	f.readNumbers(r, &noFact)
+}
+
+func (f *Fact) appendNumbers(b []byte, last *Fact, flags uint8) []byte {
+	later := int64(f.At - last.At)
+	if later%int64(time.Millisecond) == 0 {
+		later, flags = later/int64(time.Millisecond), flags|flagMilliseconds
+	}
+	flags |= flag(flagHasAmount, f.Amount.Given) | flag(flagBorrowed, f.Borrowed) |
+		flag(flagAsked, f.Asked) | flag(flagUnusable, f.Unusable) | flag(flagDateOnly, f.DateOnly)
+	b = append(binary.AppendUvarint(b, uint64(f.Type)|uint64(f.Outcome)<<4|uint64(f.Status)<<8), flags)
+	b = binary.AppendVarint(binary.AppendVarint(b, later), f.Amount.Value-last.Amount.Value)
+	b = binary.AppendVarint(b, int64(f.Currency.packed)-int64(last.Currency.packed))
+	b = binary.AppendVarint(b, int64(f.Origin.Partition)-int64(last.Origin.Partition))
+	return binary.AppendVarint(b, f.Origin.Offset-last.Origin.Offset)
+}
+
+func (f *Fact) readNumbers(r *reader, last *Fact) {
+	kind, flags, later := r.uvarint(), r.byte(), r.varint()
+	f.Type, f.Outcome, f.Status = Type(kind&15), Outcome(kind>>4&15), Status(kind>>8&15)
 	if int(f.Outcome) > len(Outcomes) || int(f.Status) > len(Statuses) {
 		r.fail()
 	}
-	f.Borrowed, f.Asked, f.Unusable = h[3]&flagBorrowed != 0, h[3]&flagAsked != 0, h[3]&flagUnusable != 0
-	f.DateOnly = h[3]&flagDateOnly != 0
-	f.At = Time(binary.LittleEndian.Uint64(h[4:]))
-	f.Amount = Optional{int64(binary.LittleEndian.Uint64(h[12:])), h[3]&flagHasAmount != 0}
-	f.Currency = Currency{[3]byte(h[20:23]), h[23]}
-	f.Origin.Partition = int32(binary.LittleEndian.Uint32(h[24:]))
-	f.Origin.Offset = int64(binary.LittleEndian.Uint64(h[28:]))
+	f.Borrowed, f.Asked, f.Unusable, f.DateOnly = flags&flagBorrowed != 0, flags&flagAsked != 0, flags&flagUnusable != 0, flags&flagDateOnly != 0
+	if flags&flagMilliseconds != 0 {
+		later *= int64(time.Millisecond)
+	}
+	f.At = last.At + Time(later)
+	f.Amount = Optional{last.Amount.Value + r.varint(), flags&flagHasAmount != 0}
+	f.Currency.packed = last.Currency.packed + uint32(r.varint())
+	f.Origin.Partition = last.Origin.Partition + int32(r.varint())
+	f.Origin.Offset = last.Origin.Offset + r.varint()
 }
 
-func (f *Fact) appendTexts(b []byte) []byte {
-	for _, text := range [...]string{f.Origin.Source, f.OrderID, f.Counterparty, f.ProviderID, f.Batch, f.Line, f.OriginalReference, f.UTR, f.Note, f.CaptureID} {
-		b = appendText(b, text)
+// These, like separator, cannot occur in UTF-8.
+const endOfFact, ditto = 0xfe, 0xfd
+
+func appendTextOrDitto(b []byte, text, last string) []byte {
+	if text != "" && text == last {
+		return append(b, ditto, separator[0])
 	}
-	for _, number := range [...]Optional{f.Fee, f.Net, f.OrderAmount, f.DurationMS} {
-		b = appendOptional(b, number)
-	}
-	return append(f.appendRare(b), separator...)
+	return appendText(b, text)
 }
 
-// rareSeparator, like separator, cannot occur in UTF-8.
-const rareSeparator = "\xfe"
+func (r *reader) textOrDitto(last string) string {
+	if !r.skip(ditto) {
+		return r.text()
+	}
+	if !r.skip(separator[0]) {
+		r.fail()
+	}
+	return last
+}
 
-func (f *Fact) appendRare(b []byte) []byte {
-	texts := len(f.Imported.File) + len(f.Alias) + len(f.Rate) + len(f.Method) + len(f.Merchant) + len(f.Sender) + len(f.Marks) + len(f.OriginalID)
-	if texts == 0 && f.Category == 0 && f.Repeat == 0 && !f.NetCurrency.Given() {
-		return b
+func (f *Fact) appendTexts(b []byte, last *Fact) []byte {
+	hasRare := f.Category != 0 || f.Repeat != 0 || f.NetCurrency.Given() ||
+		len(f.Imported.File)+len(f.Alias)+len(f.Rate)+len(f.Method)+len(f.Merchant)+len(f.Sender)+len(f.Marks)+len(f.OriginalID) > 0
+	hasDetails := hasRare || f.DurationMS.Given || f.OrderAmount.Given ||
+		len(f.Counterparty)+len(f.OriginalReference)+len(f.UTR)+len(f.Note)+len(f.CaptureID) > 0
+
+	b = appendTextOrDitto(b, f.Origin.Source, last.Origin.Source)
+	b = appendTextOrDitto(appendTextOrDitto(b, f.OrderID, last.OrderID), f.ProviderID, last.ProviderID)
+	if hasDetails || f.Fee.Given || f.Net.Given || len(f.Batch)+len(f.Line) > 0 {
+		b = appendOptional(appendOptional(appendText(appendText(b, f.Batch), f.Line), f.Fee), f.Net)
 	}
-	for _, text := range [...]string{
-		f.Category.String(), f.NetCurrency.stored(), digits(int64(f.Repeat)), f.Imported.File, digits(f.Imported.Row), digits(f.Imported.At.Milli()),
-		f.Alias, f.Rate, f.Method, f.Merchant, f.Sender, string(f.Marks), f.OriginalID,
-	} {
-		b = append(append(b, text...), rareSeparator...)
+	if hasDetails {
+		b = appendOptional(appendText(appendOptional(b, f.DurationMS), f.Counterparty), f.OrderAmount)
+		b = appendText(appendText(appendText(appendText(b, f.OriginalReference), f.UTR), f.Note), f.CaptureID)
 	}
-	return b
+	if hasRare {
+		for _, text := range [...]string{
+			f.Imported.File, digits(f.Imported.Row), digits(f.Imported.At.Milli()), f.Category.String(), f.NetCurrency.stored(), digits(int64(f.Repeat)),
+			f.Alias, f.Rate, f.Method, f.Merchant, f.Sender, string(f.Marks), f.OriginalID,
+		} {
+			b = appendText(b, text)
+		}
+	}
+	return append(b, endOfFact)
 }
 
 func digits(n int64) string {
@@ -105,33 +146,26 @@ func (c Currency) stored() string {
 	return c.String() + strconv.Itoa(c.Decimals())
 }
 
-func (f *Fact) readRare(rare string) {
-	if rare == "" {
+// readTexts leaves the fields of the groups that are left out as they were.
+func (f *Fact) readTexts(r *reader, last *Fact) {
+	f.Origin.Source = r.textOrDitto(last.Origin.Source)
+	if f.OrderID, f.ProviderID = r.textOrDitto(last.OrderID), r.textOrDitto(last.ProviderID); r.skip(endOfFact) {
 		return
 	}
-	next := func() (text string) {
-		text, rare, _ = strings.Cut(rare, rareSeparator)
-		return text
+	if f.Batch, f.Line, f.Fee, f.Net = r.text(), r.text(), r.optional(), r.optional(); r.skip(endOfFact) {
+		return
 	}
-	number := func() (n int64) {
-		if text := next(); text != "" {
-			n, _ = strconv.ParseInt(text, 10, 64)
-		}
-		return n
+	f.DurationMS, f.Counterparty, f.OrderAmount = r.optional(), r.text(), r.optional()
+	if f.OriginalReference, f.UTR, f.Note, f.CaptureID = r.text(), r.text(), r.text(), r.text(); r.skip(endOfFact) {
+		return
 	}
-	f.Category, _ = Categories.Parse(next())
-	f.NetCurrency, _ = ParseCurrency(strings.TrimRight(next(), "01234"))
-	f.Repeat, f.Imported = uint32(number()), Imported{next(), number(), FromMilli(number())}
-	f.Alias, f.Rate, f.Method, f.Merchant, f.Sender, f.Marks = next(), next(), next(), next(), next(), Marks(next())
-	f.OriginalID = next()
-}
-
-func (f *Fact) readTexts(r *reader) {
-	f.Origin.Source, f.OrderID, f.Counterparty = r.text(), r.text(), r.text()
-	f.ProviderID, f.Batch, f.Line, f.OriginalReference = r.text(), r.text(), r.text(), r.text()
-	f.UTR, f.Note, f.CaptureID = r.text(), r.text(), r.text()
-	f.Fee, f.Net, f.OrderAmount, f.DurationMS = r.optional(), r.optional(), r.optional(), r.optional()
-	f.readRare(r.text())
+	f.Imported = Imported{r.text(), r.optional().Value, FromMilli(r.optional().Value)}
+	f.Category, _ = Categories.Parse(r.text())
+	f.NetCurrency, _ = ParseCurrency(strings.TrimRight(r.text(), "01234"))
+	f.Repeat, f.Alias, f.Rate, f.Method = uint32(r.optional().Value), r.text(), r.text(), r.text()
+	if f.Merchant, f.Sender, f.Marks, f.OriginalID = r.text(), r.text(), Marks(r.text()), r.text(); !r.skip(endOfFact) {
+		r.fail()
+	}
 }
 
 func (l *Link) append(b []byte) []byte {
@@ -148,15 +182,14 @@ func (r *reader) link() Link {
 	}
 }
 
-// append writes the number of facts in two bytes, their headers, their texts, then the rest.
+// append writes the number of facts in two bytes, their texts, their numbers, then the rest.
 func (c *Case) append(b []byte) []byte {
 	b = binary.LittleEndian.AppendUint16(b, uint16(len(c.facts)))
-	for i, counts := range c.sifted() {
-		b = c.facts[i].appendHeader(b)
-		b[len(b)-headerSize+3] |= flag(flagHidden, !counts)
-	}
 	for i := range c.facts {
-		b = c.facts[i].appendTexts(b)
+		b = c.facts[i].appendTexts(b, c.before(i))
+	}
+	for i, counts := range c.sifted() {
+		b = c.facts[i].appendNumbers(b, c.before(i), flag(flagHidden, !counts))
 	}
 	b = binary.AppendUvarint(b, uint64(len(c.links)))
 	for i := range c.links {
@@ -165,16 +198,23 @@ func (c *Case) append(b []byte) []byte {
 	return binary.AppendUvarint(append(b, flag(1, c.Overflowed)), uint64(c.Changes))
 }
 
+func (c *Case) before(i int) *Fact {
+	if i == 0 {
+		return &noFact
+	}
+	return &c.facts[i-1]
+}
+
 func (c *Case) read(r *reader) {
 	c.Reset()
 	count := int(r.byte()) | int(r.byte())<<8
 	c.facts = slices.Grow(c.facts, count)[:count]
 	clear(c.facts)
 	for i := range c.facts {
-		c.facts[i].readHeader(r)
+		c.facts[i].readTexts(r, c.before(i))
 	}
 	for i := range c.facts {
-		c.facts[i].readTexts(r)
+		c.facts[i].readNumbers(r, c.before(i))
 	}
 	for range r.count() {
 		c.links = append(c.links, r.link())

@@ -56,7 +56,7 @@ func (c Coverage) Note(account AccountID, found Proofs) bool {
 	known := c.Of(account)
 	merged := known.earliest(found)
 	if _, listed := c[account]; !listed || merged != known {
-		c[account.kept()] = merged
+		c[account.Kept()] = merged
 	}
 	return merged != known
 }

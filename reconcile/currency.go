@@ -1,11 +1,15 @@
 package reconcile
 
-import "strings"
+import (
+	"cmp"
+	"math/bits"
+	"strings"
+)
 
 // Currency is an ISO 4217 currency. The zero value is "not given".
 type Currency struct {
-	code     [3]byte
-	decimals uint8
+	// packed holds the three letters from its lowest byte up, then the decimals. One number is quicker to pass and compare.
+	packed uint32
 }
 
 // currenciesByDecimals is ISO 4217, plus codes withdrawn recently enough to
@@ -23,24 +27,28 @@ var currenciesByDecimals = map[uint8]string{
 	4: "CLF UYW",
 }
 
-var currencies, currencyNames = func() (map[[3]byte]Currency, map[Currency]string) {
-	byCode, names := map[[3]byte]Currency{}, map[Currency]string{}
+var currencies, currencyNames = func() (map[uint32]Currency, map[Currency]string) {
+	byLetters, names := map[uint32]Currency{}, map[Currency]string{}
 	for decimals, codes := range currenciesByDecimals {
 		for code := range strings.FieldsSeq(codes) {
-			c := Currency{[3]byte([]byte(code)), decimals}
-			byCode[c.code], names[c] = c, code
+			c := Currency{lettersOf(code) | uint32(decimals)<<24}
+			byLetters[lettersOf(code)], names[c] = c, code
 		}
 	}
-	return byCode, names
+	return byLetters, names
 }()
+
+func lettersOf(code string) uint32 {
+	const lowerCaseBits = 0x202020
+	return (uint32(code[0]) | uint32(code[1])<<8 | uint32(code[2])<<16) &^ lowerCaseBits
+}
 
 // ParseCurrency reads a currency code in any letter case.
 func ParseCurrency(text string) (Currency, bool) {
 	if len(text) != 3 {
 		return Currency{}, false
 	}
-	const lowerCaseBit = 'a' - 'A'
-	c, ok := currencies[[3]byte{text[0] &^ lowerCaseBit, text[1] &^ lowerCaseBit, text[2] &^ lowerCaseBit}]
+	c, ok := currencies[lettersOf(text)]
 	return c, ok
 }
 
@@ -48,10 +56,10 @@ func ParseCurrency(text string) (Currency, bool) {
 func (c Currency) Given() bool { return c != Currency{} }
 
 // Decimals is the number of digits in the currency's minor unit.
-func (c Currency) Decimals() int { return int(c.decimals) }
+func (c Currency) Decimals() int { return int(c.packed >> 24) }
 
 func (c Currency) String() string { return currencyNames[c] }
 
 func (c Currency) compare(o Currency) int {
-	return strings.Compare(string(c.code[:]), string(o.code[:]))
+	return cmp.Compare(bits.ReverseBytes32(c.packed), bits.ReverseBytes32(o.packed))
 }

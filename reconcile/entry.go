@@ -1,5 +1,10 @@
 package reconcile
 
+import (
+	"slices"
+	"strings"
+)
+
 // Stored is a case as a store holds it. Of two copies, the higher Version stands.
 type Stored struct {
 	Key     Key
@@ -19,6 +24,9 @@ type Entry struct {
 	Terms         uint32
 	Since         Time
 	Open, Cleared []Published
+	// Posted and Batches stand for the verdict's postings, in the form that SQL reads.
+	Posted  string
+	Batches []string
 }
 
 // IdleSince returns the day from which retention counts, or the last day that a store can hold while anything is open or due.
@@ -39,6 +47,68 @@ type Batch struct {
 	// Touched holds the batches whose lines may have changed.
 	Touched map[BatchID]bool
 	Checks  []CheckCoverage
+
+	// posted holds the postings of many entries, and named the list of each batch that is alone in one.
+	posted  strings.Builder
+	named   map[BatchName][]string
+	scratch []byte
+}
+
+// Add returns a new entry, which is valid until the next.
+func (b *Batch) Add() *Entry {
+	b.Entries = append(b.Entries, Entry{})
+	return &b.Entries[len(b.Entries)-1]
+}
+
+// SetVerdict copies a verdict into an entry, and shares no memory that its Examiner reuses.
+func (b *Batch) SetVerdict(e *Entry, v *Verdict) {
+	e.Verdict = *v
+	if e.Postings = nil; len(v.Postings) == 0 {
+		return
+	}
+	b.scratch = b.scratch[:0]
+	for i := range v.Postings {
+		b.scratch = v.Postings[i].append(b.scratch, b.numberOf(v.Postings[i].Batch, e))
+	}
+	if b.posted.Len()+len(b.scratch) > b.posted.Cap() {
+		b.posted.Reset()
+		b.posted.Grow(max(len(b.scratch), 64<<10))
+	}
+	b.posted.Write(b.scratch)
+	e.Posted = b.posted.String()[b.posted.Len()-len(b.scratch):]
+}
+
+// numberOf returns the place of a batch among an entry's, from 1, or 0 for no batch.
+func (b *Batch) numberOf(batch BatchName, e *Entry) int {
+	if batch.Name == "" {
+		return 0
+	}
+	alone := b.named[batch]
+	if alone == nil {
+		if b.named == nil {
+			b.named = map[BatchName][]string{}
+		}
+		alone = []string{batch.Stored()}
+		b.named[batch] = alone
+	}
+	switch known := slices.Index(e.Batches, alone[0]); {
+	case known >= 0:
+		return known + 1
+	case e.Batches == nil:
+		e.Batches = alone
+	default:
+		e.Batches = append(e.Batches, alone[0])
+	}
+	return len(e.Batches)
+}
+
+// Reset empties the batch and keeps its memory.
+func (b *Batch) Reset() {
+	clear(b.Proofs)
+	clear(b.Touched)
+	clear(b.named)
+	clear(b.Entries)
+	b.Entries, b.Checks = b.Entries[:0], nil
 }
 
 // Visit is a stored case that needs judging again.

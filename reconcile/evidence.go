@@ -22,7 +22,7 @@ func (t Testimony) Note(w Witness, found Proofs) bool {
 	if isKnown && found == known {
 		return false
 	}
-	t[Witness{w.kept(), strings.Clone(w.File), w.Imported}] = found
+	t[Witness{w.Kept(), strings.Clone(w.File), w.Imported}] = found
 	return true
 }
 
@@ -79,7 +79,7 @@ func (e *Evidence) weigh(w Witness, proofs Proofs) {
 		e.Coverage.Note(w.AccountID, NoProofs)
 	}
 	if into.Note(w.AccountID, proofs) {
-		e.Changed(w.kept())
+		e.Changed(w.Kept())
 	}
 }
 
@@ -116,14 +116,13 @@ func AllClaimed(account AccountID) Forward {
 }
 
 // Testify gives what the events of a case prove, by the import that they came in.
-func Testify(key Key, c *Case, note func(Witness, Proofs)) {
-	if key.Subject() == SubjectAccount {
-		note(Witness{AccountID: key.Identity().AccountID()}, Proven(ProofClaimed))
+func Testify(id *Identity, c *Case, note func(Witness, Proofs)) {
+	if id.Subject == SubjectAccount {
+		note(Witness{AccountID: id.AccountID()}, Proven(ProofClaimed))
 	}
 	if len(c.facts) == 0 {
 		return
 	}
-	id := key.Identity()
 	witness, proofs, wasPending := Witness{AccountID: id.AccountID()}, NoProofs, false
 	for i := range c.facts {
 		f := &c.facts[i]

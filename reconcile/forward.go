@@ -2,6 +2,7 @@ package reconcile
 
 // readOrder works out which order the payment is for, and what that order says.
 func (p *payment) readOrder() {
+	p.naming, p.orderPaid = nil, false
 	naming := p.books.nearest(func(a *Fact) bool { return a.OrderID != "" })
 	if naming == nil {
 		return
@@ -26,19 +27,22 @@ func (p *payment) orderOf(attempt *Fact) Key {
 	if p.id.Operation == Payout {
 		order.Qualifier = Pseudonym(attempt.Counterparty)
 	}
-	return order.Key()
+	// A payment is read several times in a row, and nearly always names the same order.
+	if p.scratch = order.AppendKey(p.scratch[:0]); string(p.scratch) != string(p.lastOrder) {
+		p.lastOrder = Key(p.scratch)
+	}
+	return p.lastOrder
 }
 
 // forwards addresses every case that the payment has ever named. One that it no
 // longer belongs to may hold an earlier claim, which must be taken back.
-func (p *payment) forwards(all *Case) []Forward {
-	out := outgoing{from: p.key, version: all.Changes}
-	p.claimIDs(all, &out)
+func (p *payment) forwards(all *Case, out *outgoing) {
+	p.claimIDs(all, out)
 	if p.id.Operation == Refund {
-		p.forwardRefund(all, &out)
-		return out.forwards
+		p.forwardRefund(all, out)
+		return
 	}
-	p.answerRefunds(&out)
+	p.answerRefunds(out)
 	if p.naming != nil {
 		out.send(p.orderOf(p.naming), p.claimOnOrder())
 	}
@@ -48,7 +52,6 @@ func (p *payment) forwards(all *Case) []Forward {
 			out.send(p.orderOf(a), Link{})
 		}
 	}
-	return out.forwards
 }
 
 // claimsIDs is always true of refunds, which are few, and which reports often name by id alone.

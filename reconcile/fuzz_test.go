@@ -36,7 +36,7 @@ func FuzzDecimal(f *testing.F) {
 // wantSoundVerdict stores and judges a record as the service would.
 func wantSoundVerdict(t *testing.T, key Key, r *Record) {
 	rule := Rule{Policy: &Policy{Default: new(DefaultTerms())}, Coverage: Coverage{key.Identity().AccountID(): Proven(ProofBareID)}}
-	Testify(key, &r.Case, func(Witness, Proofs) {})
+	Testify(new(key.Identity()), &r.Case, func(Witness, Proofs) {})
 	verdict := rule.Judge(key, &r.Case, Latest)
 	balance := map[Currency]Amount{}
 	for _, p := range verdict.Postings {
@@ -48,7 +48,8 @@ func wantSoundVerdict(t *testing.T, key Key, r *Record) {
 		}
 	}
 	for _, forward := range rule.Forwards(key, &r.Case) {
-		if m, rest, err := NextMessage(string(AppendForward(nil, &forward))); err != nil || rest != "" || m.To != forward.To {
+		var bag Mailbag
+		if n, rest, err := bag.Add(AppendForward(nil, &forward)); err != nil || len(rest) > 0 || bag.Key(n) != forward.To {
 			t.Fatalf("the forward %+v cannot be read: %v", forward, err)
 		}
 	}
@@ -87,20 +88,21 @@ func FuzzMessages(f *testing.F) {
 		f.Add(string(run))
 	}
 	f.Fuzz(func(t *testing.T, run string) {
-		records := map[Key]*Record{}
-		for m, rest, err := NextMessage(run); err == nil; m, rest, err = NextMessage(rest) {
-			if records[m.To] == nil {
-				records[m.To] = &Record{}
-			}
-			if _, err := records[m.To].Receive(m); err != nil {
-				break
-			}
-			if effect, _ := records[m.To].Receive(m); effect != Unchanged {
-				t.Fatalf("a repeat of %+v changed its case", m)
-			}
+		var bag Mailbag
+		for rest := []byte(run); len(rest) > 0; {
+			_, rest, _ = bag.Add(rest)
 		}
-		for key, r := range records {
-			wantSoundVerdict(t, key, r)
+		for n := range bag.Cases() {
+			var r Record
+			for _, m := range bag.AppendMessages(nil, n) {
+				if _, err := r.Receive(m); err != nil {
+					break
+				}
+				if effect, _ := r.Receive(m); effect != Unchanged {
+					t.Fatalf("a repeat of %q changed its case", m)
+				}
+			}
+			wantSoundVerdict(t, bag.Key(n), &r)
 		}
 	})
 }

@@ -2,6 +2,7 @@ package reconcile
 
 import (
 	"fmt"
+	"math/bits"
 	"strings"
 
 	"github.com/zeebo/xxh3"
@@ -101,13 +102,33 @@ func (k Key) Hash() uint64 { return xxh3.HashString(string(k)) }
 // HashOfKey is Hash for the bytes that AppendKey gives.
 func HashOfKey(key []byte) uint64 { return xxh3.Hash(key) }
 
+// PartitionOf returns which of so many partitions owns a hash. Each has a range, so that its cases lie together in the store.
+func PartitionOf(hash uint64, partitions int32) int32 {
+	partition, _ := bits.Mul64(hash, uint64(partitions))
+	return int32(partition)
+}
+
+// HashRange holds the hashes from First to Last, both included.
+type HashRange struct{ First, Last uint64 }
+
+// HashesOf returns those for which PartitionOf gives a partition.
+func HashesOf(partition, partitions int32) HashRange {
+	first := func(partition int32) uint64 {
+		if partition == partitions {
+			return 0 // 2^64, wrapped around
+		}
+		hash, rest := bits.Div64(uint64(partition), 0, uint64(partitions))
+		return hash + min(rest, 1)
+	}
+	return HashRange{first(partition), first(partition+1) - 1}
+}
+
 // Identity takes k apart.
 func (k Key) Identity() Identity {
 	id := Identity{Subject: k.Subject(), Operation: Operation(k[1])}
-	rest := string(k[2:])
-	id.Provider, rest, _ = strings.Cut(rest, separator)
-	id.Account, rest, _ = strings.Cut(rest, separator)
-	id.Reference, id.Qualifier, _ = strings.Cut(rest, separator)
+	r := reader{rest: string(k[2:])}
+	id.Provider, id.Account, id.Reference = r.text(), r.text(), r.text()
+	id.Qualifier = r.rest
 	return id
 }
 
@@ -117,8 +138,8 @@ type AccountID struct{ Provider, Account string }
 // AccountID returns the account that a payment belongs to.
 func (id Identity) AccountID() AccountID { return AccountID{id.Provider, id.Account} }
 
-// kept copies the names. They may be slices of a whole batch, which a map must not keep alive.
-func (a AccountID) kept() AccountID {
+// Kept copies the names. They may be slices of a whole batch, which a map must not keep alive.
+func (a AccountID) Kept() AccountID {
 	return AccountID{strings.Clone(a.Provider), strings.Clone(a.Account)}
 }
 

@@ -7,9 +7,8 @@ import (
 	"strings"
 )
 
-// standingLines leaves out the lines that another corrects or repeats.
-func standingLines(lines []Fact) []*Fact {
-	var standing []*Fact
+// standingLines appends the lines that no other corrects or repeats.
+func standingLines(standing []*Fact, lines []Fact) []*Fact {
 	places := make([]int, len(lines))
 	for i := range places {
 		places[i] = i

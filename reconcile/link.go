@@ -74,7 +74,7 @@ func carry(facts []Fact) Carried {
 	var b []byte
 	for _, f := range facts {
 		f.Origin, f.Imported = Origin{}, Imported{}
-		if b = f.appendTexts(f.appendHeader(b)); len(b) > mostCarried {
+		if b = f.appendAlone(b); len(b) > mostCarried {
 			return ""
 		}
 	}
@@ -84,8 +84,7 @@ func carry(facts []Fact) Carried {
 func (c Carried) appendTo(facts []Fact) []Fact {
 	for r := (reader{rest: string(c)}); r.rest != ""; {
 		var f Fact
-		f.readHeader(&r)
-		if f.readTexts(&r); !r.broken {
+		if f.readAlone(&r); !r.broken {
 			facts = append(facts, f)
 		}
 	}
@@ -101,12 +100,13 @@ type Forward struct {
 }
 
 // Among reports whether one of the forwards says the same to the same case, its version aside.
-func (f Forward) Among(forwards []Forward) bool {
+func (f *Forward) Among(forwards []Forward) bool {
 	for i := range forwards {
 		if forwards[i].To != f.To {
 			continue
 		}
-		if f.Link.Version = forwards[i].Link.Version; f == forwards[i] {
+		link := f.Link
+		if link.Version = forwards[i].Link.Version; link == forwards[i].Link {
 			return true
 		}
 	}
@@ -135,9 +135,6 @@ func (o *outgoing) send(to Key, l Link) {
 			return
 		}
 		o.later[to] = true
-	}
-	if o.forwards == nil {
-		o.forwards = make([]Forward, 0, 2)
 	}
 	l.From, l.Version = o.from, o.version
 	o.forwards = append(o.forwards, Forward{To: to, Link: l})

@@ -1,12 +1,12 @@
 package reconcile
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+	"math"
+)
 
-// Message is an encoded fact or link, and the case that it is for.
-type Message struct {
-	To   Key
-	body string
-}
+// Message is an encoded fact or link. It travels after the key of its case and its own size.
+type Message string
 
 const (
 	bodyFact = iota + 1
@@ -15,8 +15,8 @@ const (
 
 // Hop returns that of a forward, and 0 for a fact.
 func (m Message) Hop() uint8 {
-	if len(m.body) > 1 && m.body[0] == bodyLink {
-		return m.body[1]
+	if len(m) > 1 && m[0] == bodyLink {
+		return m[1]
 	}
 	return 0
 }
@@ -24,7 +24,7 @@ func (m Message) Hop() uint8 {
 // AppendEvent appends a message that carries f to the case with the given key.
 func AppendEvent(b, key []byte, f *Fact) []byte {
 	b, body := beginMessage(append(binary.AppendUvarint(b, uint64(len(key))), key...), bodyFact)
-	return endMessage(f.appendTexts(f.appendHeader(b)), body)
+	return endMessage(f.appendAlone(b), body)
 }
 
 // AppendForward appends a message that carries a link.
@@ -46,12 +46,18 @@ func endMessage(b []byte, bodyStart int) []byte {
 // MaxTextBytes is the longest reference, id or other text in an event.
 const MaxTextBytes = 1024
 
-// NextMessage takes the first message off a run of them. It shares their memory.
-func NextMessage(messages string) (m Message, rest string, err error) {
-	r := reader{rest: messages}
-	m.To = r.key()
-	m.body = r.take(uint64(r.byte()) | uint64(r.byte())<<8)
-	return m, r.rest, r.err()
+// cutMessage takes the first message off a run of them.
+func cutMessage(messages []byte) (key, body, rest []byte, err error) {
+	keySize, sizeEnd := binary.Uvarint(messages)
+	if sizeEnd <= 0 || keySize < 2 || keySize > math.MaxUint16 || sizeEnd+int(keySize)+2 > len(messages) {
+		return nil, nil, nil, ErrCorrupt
+	}
+	key, rest = messages[sizeEnd:sizeEnd+int(keySize)], messages[sizeEnd+int(keySize):]
+	end := 2 + int(binary.LittleEndian.Uint16(rest))
+	if end > len(rest) {
+		return nil, nil, nil, ErrCorrupt
+	}
+	return key, rest[2:end], rest[end:], nil
 }
 
 // Effect is what a message did to a case.
@@ -67,12 +73,11 @@ const (
 
 // Receive adds what m carries to the case.
 func (c *Case) Receive(m Message) (Effect, error) {
-	r := reader{rest: m.body}
+	r := reader{rest: string(m)}
 	switch r.byte() {
 	case bodyFact:
 		var f Fact
-		f.readHeader(&r)
-		if f.readTexts(&r); !r.broken {
+		if f.readAlone(&r); !r.broken {
 			if c.Add(&f) {
 				return Changed, nil
 			}

@@ -70,22 +70,20 @@ func (j *judgement) judgeOrder(c *Case) {
 }
 
 // answerPayments tells each payment in doubt whether paying it would pay the order twice.
-func answerPayments(order Key, c *Case) []Forward {
+func answerPayments(c *Case, out *outgoing) {
 	if len(c.links) < 2 {
-		return nil
+		return
 	}
-	var answers []Forward
 	totals := totalsOf(c)
 	for i := range c.links {
 		if l := &c.links[i]; l.Claim == ClaimInDoubt {
-			answer := Link{From: order, Version: c.Changes}
+			var answer Link
 			if !totals.in(l.Amount.Currency).with(l).excess().IsZero() {
 				answer.Claim = ClaimOrderPaid
 			}
-			answers = append(answers, Forward{To: l.From, Link: answer})
+			out.send(l.From, answer)
 		}
 	}
-	return answers
 }
 
 func (j *judgement) findDuplicateOrder(total orderTotal) {

@@ -20,13 +20,15 @@ type payment struct {
 	naming *Fact
 	// orderPaid means that paying now would pay the order twice.
 	orderPaid bool
+	lastOrder Key
+	scratch   []byte
 }
 
 func (p *payment) read(c *Case) {
 	p.own = c.standing()
 	p.known, p.match = p.own.withCarried()
 	p.books = readBooks(p.known.of(TypeAttempt))
-	p.view = readView(p.known, &p.books, p.terms.Grace)
+	p.view.read(p.known, &p.books, p.terms.Grace)
 	p.links = c.links
 	p.paid = p.view.stand == viewCollected || p.books.stand == booksSucceeded && p.view.undecided()
 	p.expected = p.books.expected()

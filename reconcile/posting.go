@@ -69,7 +69,6 @@ func (p *payment) post() {
 		return
 	}
 	day, due := p.day(), Date(0)
-	p.Postings = make([]Posting, 0, 2+2*len(p.view.billed))
 	if p.paid && p.id.Operation == Payment {
 		due = p.terms.Calendar.dayOf(p.terms.settlementDue(p.madeAt()) - 1)
 	}
@@ -149,25 +148,15 @@ func (p *payment) postAmount(posting Posting) {
 	}
 }
 
-// AppendPostings appends the form of the postings that SQL reads, and the batches that they refer to by number from 1.
-// Each has 27 bytes: 0 measure, 1 day, 3 on, 5 batch, 7 currency, 10 decimals, 11 amount.
-func AppendPostings(b []byte, batches []string, postings []Posting) ([]byte, []string) {
-	for i := range postings {
-		p, batch := &postings[i], 0
-		if p.Batch.Name != "" {
-			name := p.Batch.Stored()
-			if batch = slices.Index(batches, name) + 1; batch == 0 {
-				batches, batch = append(batches, name), len(batches)+1
-			}
-		}
-		b = append(b, byte(p.Measure))
-		for _, n := range [...]uint16{uint16(p.Day), uint16(p.On), uint16(batch)} {
-			b = binary.LittleEndian.AppendUint16(b, n)
-		}
-		b = binary.LittleEndian.AppendUint64(appendCurrency(b, p.Currency), p.Amount.low)
-		b = binary.LittleEndian.AppendUint64(b, uint64(p.Amount.high))
+// append appends the form that SQL reads, which refers to the batch by its number.
+// It has 27 bytes: 0 measure, 1 day, 3 on, 5 batch, 7 currency, 10 decimals, 11 amount.
+func (p *Posting) append(b []byte, batch int) []byte {
+	b = append(b, byte(p.Measure))
+	for _, n := range [...]uint16{uint16(p.Day), uint16(p.On), uint16(batch)} {
+		b = binary.LittleEndian.AppendUint16(b, n)
 	}
-	return b, batches
+	b = binary.LittleEndian.AppendUint64(appendCurrency(b, p.Currency), p.Amount.low)
+	return binary.LittleEndian.AppendUint64(b, uint64(p.Amount.high))
 }
 
 // Stored returns the merchant and name as one text that SQL can split.

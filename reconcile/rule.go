@@ -48,42 +48,63 @@ type Verdict struct {
 	Reportable bool
 }
 
-// Judge applies the rule to a case.
-func (r Rule) Judge(key Key, c *Case, now Time) Verdict {
-	j := newJudgement(key, c, now)
-	switch {
+// Examiner applies a rule to one case after another, and reuses its memory for each.
+type Examiner struct {
+	Rule
+	judgement judgement
+	payment   payment
+	inHand    *Case
+}
+
+// Read takes a case in hand. It must be read again once anything has been added to it.
+func (e *Examiner) Read(key Key, c *Case) {
+	j, p := &e.judgement, &e.payment
+	j.Verdict = Verdict{Deadline: Never, Check: Check{Due: Never}, Overflowed: c.Overflowed, Postings: j.Postings[:0]}
+	if e.inHand = c; key != j.key {
+		j.key, j.id = key, key.Identity()
+	}
+	if j.id.Subject == SubjectPayment {
+		p.judgement, p.terms = j, e.Policy.For(j.id.Provider)
+		p.read(c)
+	}
+}
+
+// Identity returns that of the case in hand.
+func (e *Examiner) Identity() *Identity { return &e.judgement.id }
+
+// Judge gives the verdict on the case in hand, once for each Read. It is valid until the next.
+func (e *Examiner) Judge(now Time) *Verdict {
+	j, c := &e.judgement, e.inHand
+	switch j.now = now; {
 	case j.id.Subject == SubjectOrder:
 		j.judgeOrder(c)
 	case j.id.Subject == SubjectPayment && len(c.facts) > 0:
-		p := payment{judgement: &j, terms: r.Policy.For(j.id.Provider), proofs: r.Coverage.Of(j.id.AccountID())}
-		p.read(c)
-		p.judge()
+		e.payment.proofs = e.Coverage.Of(j.id.AccountID())
+		e.payment.judge()
 	case (j.id.Subject == SubjectTransaction || j.id.Subject == SubjectLine) && len(c.facts) > 0:
-		t := readByID(&j, c)
-		t.judge(r.Policy.For(j.id.Provider), r.Coverage.Of(j.id.AccountID()))
+		t := readByID(j, c)
+		t.judge(e.Policy.For(j.id.Provider), e.Coverage.Of(j.id.AccountID()))
 	}
-	return j.Verdict
+	return &j.Verdict
 }
 
-// Forwards returns what a case has to tell others. That depends on
-// its facts and on ProofBareID: not on the time or the terms.
-func (r Rule) Forwards(key Key, c *Case) []Forward {
-	j := newJudgement(key, c, 0)
+// Forwards returns, in the memory of reused, what the case in hand has to tell others.
+// That depends on its facts and on ProofBareID: not on the time or the terms.
+func (e *Examiner) Forwards(reused []Forward) []Forward {
+	j, c := &e.judgement, e.inHand
+	out := outgoing{from: j.key, version: c.Changes, forwards: reused[:0]}
 	switch {
 	case j.id.Subject == SubjectOrder:
-		return answerPayments(key, c)
+		answerPayments(c, &out)
 	case j.id.Subject == SubjectTransaction && (len(c.facts) > 0 || slices.ContainsFunc(c.links, Link.asksOwner)):
-		t := readByID(&j, c)
-		return t.forwards()
+		t := readByID(j, c)
+		t.forwards(&out)
 	case j.id.Subject == SubjectPayment && len(c.facts)+len(c.links) > 0:
-		p := payment{judgement: &j, terms: &anyTerms, proofs: r.Coverage.Of(j.id.AccountID())}
-		p.read(c)
-		return p.forwards(c)
+		e.payment.proofs = e.Coverage.Of(j.id.AccountID())
+		e.payment.forwards(c, &out)
 	}
-	return nil
+	return out.forwards
 }
-
-var anyTerms = DefaultTerms()
 
 // judgement is a verdict in the making.
 type judgement struct {
@@ -91,10 +112,6 @@ type judgement struct {
 	key Key
 	id  Identity
 	now Time
-}
-
-func newJudgement(key Key, c *Case, now Time) judgement {
-	return judgement{Verdict{Deadline: Never, Check: Check{Due: Never}, Overflowed: c.Overflowed}, key, key.Identity(), now}
 }
 
 // reached reports whether the clock has reached due. If not, due is a deadline.

@@ -87,8 +87,7 @@ func (t *byID) original() Key {
 	return t.id.original(&t.facts[i])
 }
 
-func (t *byID) forwards() []Forward {
-	out := outgoing{from: t.key, version: t.all.Changes}
+func (t *byID) forwards(out *outgoing) {
 	// What other ids are told rests on claims alone, so that two which ask each other come to rest.
 	var word Link
 	if t.owner != "" {
@@ -98,7 +97,7 @@ func (t *byID) forwards() []Forward {
 		out.send(t.owner, Link{Claim: ClaimYourLines, Carried: t.carried})
 	}
 	if original := t.original(); original != "" {
-		out.send(original, offerOf(standingLines((&Case{facts: t.facts}).of(TypeSettlement)), t.carried))
+		out.send(original, offerOf(standingLines(nil, (&Case{facts: t.facts}).of(TypeSettlement)), t.carried))
 	}
 	for i := range t.facts {
 		if f := &t.facts[i]; f.OriginalID != "" {
@@ -115,7 +114,6 @@ func (t *byID) forwards() []Forward {
 			out.send(from, Link{})
 		}
 	}
-	return out.forwards
 }
 
 // judge accounts for lines that no payment has taken. It serves a lone line too, which none can take.

@@ -94,8 +94,8 @@ func capturedInParts(id string, statuses []Fact) (sum Money, some bool) {
 	return sum, some
 }
 
-// readTransactions returns the transactions that count.
-func readTransactions(statuses []Fact, lines []*Fact, b *books) (found []transaction) {
+// readTransactions appends the transactions that count to found, which is empty.
+func readTransactions(found []transaction, statuses []Fact, lines []*Fact, b *books) []transaction {
 	retry := b.latestRetry()
 	counts := func(t *transaction) bool {
 		return t.status != 0 && (t.status != StatusFailed || t.reached[StatusFailed] >= retry)

@@ -28,18 +28,19 @@ type view struct {
 	decidedAt Time
 }
 
-func readView(c *Case, b *books, grace time.Duration) view {
-	v := view{billed: standingLines(c.of(TypeSettlement))}
+// read reuses the memory of the last case.
+func (v *view) read(c *Case, b *books, grace time.Duration) {
+	v.stand, v.billed = viewSilent, standingLines(v.billed[:0], c.of(TypeSettlement))
 	v.lines, v.statuses = readSales(v.billed, c.of(TypeStatus))
-	v.transactions = readTransactions(v.statuses, v.lines, b)
+	v.transactions = readTransactions(v.transactions[:0], v.statuses, v.lines, b)
 
 	if first := v.firstSuccess(); first != nil {
 		v.stand, v.decidedAt = viewCollected, first.reached[StatusSucceeded]
-		return v
+		return
 	}
 	if line := v.unexplainedLine(); line != nil {
 		v.stand, v.decidedAt = viewCollected, line.At
-		return v
+		return
 	}
 	for _, rank := range [...]struct {
 		status Status
@@ -52,13 +53,12 @@ func readView(c *Case, b *books, grace time.Duration) view {
 			}
 		}
 		if v.stand != viewSilent {
-			return v
+			return
 		}
 	}
 	if v.decidedAt = v.firstStatus(StatusNotFound, absenceCountsFrom(b, grace)); v.decidedAt != Never {
 		v.stand = viewAbsent
 	}
-	return v
 }
 
 // unexplainedLine returns the earliest line that no failed or reversed transaction can be, or nil.

@@ -10,7 +10,7 @@ import (
 // ErrCorrupt means that stored bytes are not what Tieout wrote.
 var ErrCorrupt = errors.New("stored data is damaged")
 
-func appendText(b []byte, text string) []byte { return append(append(b, text...), separator...) }
+func appendText(b []byte, text string) []byte { return append(append(b, text...), separator[0]) }
 
 func appendSized(b []byte, text string) []byte {
 	return append(binary.AppendUvarint(b, uint64(len(text))), text...)
@@ -25,7 +25,7 @@ func appendOptional(b []byte, o Optional) []byte {
 }
 
 func appendCurrency(b []byte, c Currency) []byte {
-	return append(b, c.code[0], c.code[1], c.code[2], c.decimals)
+	return binary.LittleEndian.AppendUint32(b, c.packed)
 }
 
 func appendAmount(b []byte, a Amount) []byte {
@@ -63,20 +63,34 @@ func (r *reader) take(n uint64) string {
 }
 
 func (r *reader) byte() uint8 {
-	if taken := r.take(1); taken != "" {
-		return taken[0]
-	}
-	return 0
-}
-
-func (r *reader) uvarint() uint64 {
-	n, size := binary.Uvarint([]byte(r.rest[:min(len(r.rest), binary.MaxVarintLen64)]))
-	if size <= 0 {
-		r.fail()
+	if r.rest == "" {
+		r.broken = true
 		return 0
 	}
-	r.rest = r.rest[size:]
-	return n
+	b := r.rest[0]
+	r.rest = r.rest[1:]
+	return b
+}
+
+// skip takes the next byte if it is the given one.
+func (r *reader) skip(b uint8) bool {
+	if r.rest == "" || r.rest[0] != b {
+		return false
+	}
+	r.rest = r.rest[1:]
+	return true
+}
+
+// uvarint is binary.Uvarint for a string, which that would copy.
+func (r *reader) uvarint() (n uint64) {
+	for i := 0; i < len(r.rest) && i < binary.MaxVarintLen64; i++ {
+		if n |= uint64(r.rest[i]&0x7f) << (7 * i & 63); r.rest[i] < 0x80 {
+			r.rest = r.rest[i+1:]
+			return n
+		}
+	}
+	r.fail()
+	return 0
 }
 
 func (r *reader) varint() int64 {
@@ -130,7 +144,7 @@ func (r *reader) optional() Optional {
 }
 
 func (r *reader) currency() Currency {
-	return Currency{[3]byte{r.byte(), r.byte(), r.byte()}, r.byte()}
+	return Currency{uint32(r.byte()) | uint32(r.byte())<<8 | uint32(r.byte())<<16 | uint32(r.byte())<<24}
 }
 
 func (r *reader) amount() Amount { return Amount{r.varint(), r.uvarint()} }

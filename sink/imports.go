@@ -60,7 +60,7 @@ func (db *DB) Withdrawals(ctx context.Context) (pending []reconcile.Fact, err er
 // CasesOfFile calls found, maybe several times, with each case that has a fact from a file. It reads every case.
 func (db *DB) CasesOfFile(ctx context.Context, file string, found func(reconcile.Key) error) error {
 	var key string
-	return db.Query(clickhouse.Context(ctx, inBackground), `SELECT key FROM case_rows WHERE position(record, concat('\xfe', ?, '\xfe')) > 0`,
+	return db.Query(clickhouse.Context(ctx, inBackground), `SELECT key FROM case_rows WHERE position(record, concat('\xff', ?, '\xff')) > 0`,
 		[]any{file}, []any{&key}, func() error { return found(reconcile.Key(key)) })
 }
 

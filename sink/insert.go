@@ -3,13 +3,16 @@ package sink
 import (
 	"context"
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
+
+	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
 )
 
 // blockRows is how many rows are sent at a time. The server joins the blocks of
 // one insert into one part, and small ones let the driver reuse its buffers.
-const blockRows = 4096
+const blockRows = 2048
 
 // column is one column of an insert.
 type column[Row any] struct {
@@ -30,35 +33,62 @@ func columnOf[Row, Value any](name string, value func(*Row) Value) column[Row] {
 }
 
 // insert stores rows. One that fails may have stored any of them.
-func insert[Row any](ctx context.Context, db *DB, table string, rows []Row, columns ...column[Row]) (err error) {
-	if len(rows) == 0 {
-		return nil
+func insert[Row any](ctx context.Context, db *DB, table string, rows []Row, columns ...column[Row]) error {
+	return insertBlocks(ctx, db, table, slices.Chunk(rows, blockRows), columns...)
+}
+
+// inBlocks gathers rows that need not all be in memory at once.
+func inBlocks[Row any](rows iter.Seq[Row]) iter.Seq[[]Row] {
+	return func(yield func([]Row) bool) {
+		var block []Row
+		for row := range rows {
+			if block = append(block, row); len(block) < blockRows {
+				continue
+			}
+			if !yield(block) {
+				return
+			}
+			block = block[:0]
+		}
+		if len(block) > 0 {
+			yield(block)
+		}
 	}
+}
+
+func insertBlocks[Row any](ctx context.Context, db *DB, table string, blocks iter.Seq[[]Row], columns ...column[Row]) (err error) {
+	var batch driver.Batch
 	defer func() {
+		if batch != nil {
+			_ = batch.Close() // Send has the last word
+		}
 		if err != nil {
 			err = fmt.Errorf("inserting into %s: %w", table, err)
 		}
 	}()
+	for block := range blocks {
+		if batch == nil {
+			batch, err = db.conn.PrepareBatch(ctx, insertInto(table, columns))
+		} else {
+			err = batch.Flush() // It only writes. The server's verdict on all the blocks comes with Send.
+		}
+		for i := 0; err == nil && i < len(columns); i++ {
+			err = batch.Column(i).Append(columns[i].values(block))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if batch == nil {
+		return nil
+	}
+	return batch.Send()
+}
+
+func insertInto[Row any](table string, columns []column[Row]) string {
 	names := make([]string, len(columns))
 	for i, c := range columns {
 		names[i] = c.name
 	}
-	batch, err := db.conn.PrepareBatch(ctx, "INSERT INTO "+table+" ("+strings.Join(names, ", ")+")")
-	if err != nil {
-		return err
-	}
-	defer batch.Close() //nolint:errcheck // Send has the last word
-
-	for block := range slices.Chunk(rows, blockRows) {
-		// Flush only writes. The server's verdict on all the blocks comes with Send.
-		if err := batch.Flush(); err != nil {
-			return err
-		}
-		for i, c := range columns {
-			if err := batch.Column(i).Append(c.values(block)); err != nil {
-				return err
-			}
-		}
-	}
-	return batch.Send()
+	return "INSERT INTO " + table + " (" + strings.Join(names, ", ") + ")"
 }

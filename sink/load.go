@@ -22,7 +22,7 @@ func (db *DB) Load(ctx context.Context, keys []reconcile.Key, found func(reconci
 	}
 	// The default read method hands each small read to a thread pool, and is several times slower.
 	ctx = clickhouse.Context(ctx, clickhouse.WithExternalTable(wanted),
-		clickhouse.WithSettings(clickhouse.Settings{"local_filesystem_read_method": "pread"}))
+		clickhouse.WithSettings(clickhouse.Settings{"local_filesystem_read_method": "pread", "use_query_condition_cache": 0}))
 
 	var s reconcile.Stored
 	return db.Query(ctx, "SELECT key, version, record FROM case_rows PREWHERE hash IN wanted", nil,
@@ -30,6 +30,17 @@ func (db *DB) Load(ctx context.Context, keys []reconcile.Key, found func(reconci
 			found(s)
 			return nil
 		})
+}
+
+// Hashes returns the lowest hashes of stored cases within a range, in order. Some may repeat.
+func (db *DB) Hashes(ctx context.Context, within reconcile.HashRange, limit int) (hashes []uint64, err error) {
+	var hash uint64
+	err = db.Query(clickhouse.Context(ctx, inBackground), "SELECT hash FROM case_rows WHERE hash BETWEEN ? AND ? ORDER BY hash LIMIT ?",
+		[]any{within.First, within.Last, limit}, []any{&hash}, func() error {
+			hashes = append(hashes, hash)
+			return nil
+		})
+	return hashes, err
 }
 
 // Deadlines returns the cases of some partitions with the earliest deadlines before a time.

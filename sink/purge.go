@@ -38,9 +38,9 @@ func (db *DB) purge(ctx context.Context, table, identity, where string, args ...
 func (db *DB) Expire(ctx context.Context, before reconcile.Date) error {
 	const paymentKey = "born, reference, provider, account, operation, subject, qualifier"
 	for _, t := range []struct{ table, key, expired string }{
-		{"payment_rows", paymentKey, "idle_since < $1"},
-		{"case_rows", "hash, key", "idle_since < $1"},
-		{"movement_rows", "key", "idle_since < $1"},
+		{"payment_rows", paymentKey, "toDate(idle_since) < $1"},
+		{"case_rows", "hash, key", "toDate(idle_since) < $1"},
+		{"movement_rows", "key", "toDate(idle_since) < $1"},
 		{"finding_rows", "id", "cleared_at < $1"},
 	} {
 		where := fmt.Sprintf("(%s) IN (SELECT %[1]s FROM %s FINAL WHERE %s)", t.key, t.table, t.expired)
@@ -52,8 +52,8 @@ func (db *DB) Expire(ctx context.Context, before reconcile.Date) error {
 }
 
 // namesCounterparty holds for a row of case_rows with a counterparty of that digest. It reads the layout that reconcile/codec.go describes.
-const namesCounterparty = `arrayExists((text, n) -> n % 15 = 3 AND text != '' AND substring(SHA256(text), 1, 16) = unhex(?),
-	arrayResize(splitByChar('\xff', substring(record, 4 + 36 * (reinterpretAsUInt16(substring(record, 2, 2)) AS facts))), 15 * facts) AS texts, arrayEnumerate(texts))`
+const namesCounterparty = `arrayExists(list -> (splitByChar('\xff', list)[9] AS text) != '' AND substring(SHA256(text), 1, 16) = unhex(?),
+	arrayResize(splitByChar('\xfe', substring(record, 4)), reinterpretAsUInt16(substring(record, 2, 2))))`
 
 // CasesNaming calls found with each case that still has the counterparty of a pseudonym. It reads every case.
 func (db *DB) CasesNaming(ctx context.Context, pseudonym string, found func(reconcile.Key) error) error {

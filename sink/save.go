@@ -2,7 +2,6 @@ package sink
 
 import (
 	"context"
-	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -41,7 +40,7 @@ func (db *DB) saveCases(ctx context.Context, table string, entries []reconcile.E
 		columnOf("key", func(e *row) string { return string(e.Key) }),
 		columnOf("version", func(e *row) uint64 { return e.Version }),
 		columnOf("record", func(e *row) string { return e.Record }),
-		columnOf("idle_since", func(e *row) time.Time { return e.IdleSince().Start().UTC() }),
+		columnOf("idle_since", func(e *row) uint16 { return uint16(e.IdleSince()) }),
 	)
 }
 
@@ -49,20 +48,15 @@ func (db *DB) savePayments(ctx context.Context, b *reconcile.Batch) error {
 	type row struct {
 		*reconcile.Entry
 		reconcile.Identity
-		postings string
-		batches  []string
 	}
-	var postings []byte
-	rows := make([]row, 0, len(b.Entries))
-	for i := range b.Entries {
-		if e := &b.Entries[i]; e.Reportable {
-			r := row{Entry: e, Identity: e.Key.Identity()}
-			postings, r.batches = reconcile.AppendPostings(postings[:0], nil, e.Postings)
-			r.postings = string(postings)
-			rows = append(rows, r)
+	rows := func(yield func(row) bool) {
+		for i := range b.Entries {
+			if e := &b.Entries[i]; e.Reportable && !yield(row{e, e.Key.Identity()}) {
+				return
+			}
 		}
 	}
-	return insert(ctx, db, "payment_rows", rows,
+	return insertBlocks(ctx, db, "payment_rows", inBlocks(rows),
 		columnOf("born", func(r *row) int64 { return r.Born.Milli() }),
 		columnOf("reference", func(r *row) string { return r.Reference }),
 		columnOf("provider", func(r *row) string { return r.Provider }),
@@ -81,8 +75,8 @@ func (db *DB) savePayments(ctx context.Context, b *reconcile.Batch) error {
 		columnOf("parked", func(r *row) bool { return r.Parked }),
 		columnOf("overflowed", func(r *row) bool { return r.Overflowed }),
 		columnOf("matched_by", func(r *row) int8 { return int8(r.MatchedBy) }),
-		columnOf("postings", func(r *row) string { return r.postings }),
-		columnOf("batches", func(r *row) []string { return r.batches }),
+		columnOf("postings", func(r *row) string { return r.Posted }),
+		columnOf("batches", func(r *row) []string { return r.Batches }),
 		columnOf("first_at", func(r *row) int64 { return int64(r.FirstAt) }),
 		columnOf("deadline", func(r *row) int64 { return int64(r.Deadline) }),
 		columnOf("check_due", func(r *row) int64 { return int64(r.Check.Due) }),
@@ -90,6 +84,6 @@ func (db *DB) savePayments(ctx context.Context, b *reconcile.Batch) error {
 		columnOf("terms", func(r *row) uint32 { return r.Terms }),
 		columnOf("awaits", func(r *row) uint8 { return uint8(r.Awaits) }),
 		columnOf("since", func(r *row) int64 { return int64(r.Since) }),
-		columnOf("idle_since", func(r *row) time.Time { return r.IdleSince().Start().UTC() }),
+		columnOf("idle_since", func(r *row) uint16 { return uint16(r.IdleSince()) }),
 	)
 }

@@ -39,10 +39,13 @@ var safeguards = []safeguard{
 		{"return j.Store.Save(ctx, b)", "return j.Forwarder.Flush(ctx)"},
 	}},
 	{"resending a forward that changed back", "consumer/judge/case.go", ofJudge("TestAClaimSentBeforeACrashIsTakenBack"), []edit{
-		{"unchanged = slices.DeleteFunc(unchanged, func(f reconcile.Forward) bool { return !f.Among(news) })", ""},
+		{"j.unchanged = slices.DeleteFunc(j.unchanged, func(f reconcile.Forward) bool { return !f.Among(j.news) })", ""},
 	}},
 	{"rewriting a case that a replay does not change", "consumer/judge/case.go", simulation, []edit{
-		{"j.batch.Entries = append(j.batch.Entries, e)", "if c.first < 0 || r.Heard == reconcile.FromMilli(j.batch.At.Milli()) {\nj.batch.Entries = append(j.batch.Entries, e)\n}"},
+		{"e.Record = j.cache.put(c.hash, c.Key, e.Version, j.encoded)", "if e.Record = j.cache.put(c.hash, c.Key, e.Version, j.encoded); c.hasMessages && r.Heard != reconcile.FromMilli(j.batch.At.Milli()) {\nj.batch.Entries = j.batch.Entries[:len(j.batch.Entries)-1]\n}"},
+	}},
+	{"counting stored cases before taking one for new", "consumer/judge/census.go", simulation, []edit{
+		{"c.set(hash)", "_ = hash"},
 	}},
 	{"versions of rows", "consumer/judge/case.go", simulation, []edit{
 		{"uint64(min(changes, maxChanges))<<clockBits|", ""},
@@ -57,7 +60,7 @@ var safeguards = []safeguard{
 		{"held && !r.SafeToRetry", "false"},
 	}},
 	{"the hold after a change of coverage", "consumer/judge/publish.go", ofJudge("TestNewCoverageOpensNothingUntilALaterTimeIsProven"), []edit{
-		{"max(heard, j.coverageHeard[account])", "heard + 0"},
+		{"max(heard, known.heard)", "heard + 0"},
 	}},
 	{"the hold while payments claim their ids", "consumer/judge/publish.go", ofJudge("TestNothingOpensWhileALineMayBeWithTheWrongPayment"), []edit{
 		{"if !claiming ||", "if true || !claiming ||"},

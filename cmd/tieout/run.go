@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"runtime/debug"
 
 	"github.com/tieout/tieout/internal/policyfile"
 	"github.com/tieout/tieout/internal/service"
@@ -15,6 +16,11 @@ func run(in *invocation) error {
 	if err != nil {
 		return err
 	}
+	memory, err := in.settings.Memory()
+	if err != nil {
+		return err
+	}
+	debug.SetMemoryLimit(memory.Heap)
 	ctx, cancel := untilStopped()
 	defer cancel()
 	replica, err := in.openService(ctx, policy)

@@ -9,31 +9,32 @@ import (
 
 // judge merges one case's messages, applies the rule and adds the result to the
 // batch. It does so even if nothing changed: this may be a replay after half a Save.
-func (j *Judge) judge(c *touchedCase, stats *Stats) error {
-	r := &j.record
+func (j *Judge) judge(n int, stats *Stats) error {
+	r, c := &j.record, &j.touched.cases[n]
 	if err := r.Load(c.Record); err != nil {
 		return err
 	}
 	differs := false
-	for _, shown := range c.shown {
+	for _, shown := range j.touched.shown[n] {
 		differs = r.Adopt(*shown) || differs || !slices.Contains(r.Open, *shown)
 	}
-	if c.onlyAudited && !differs {
+	if !c.due && !differs {
 		return nil
 	}
-	news, hop, err := j.merge(c)
+	hop, err := j.merge(n)
 	if err != nil {
 		return err
 	}
 
-	e := reconcile.Entry{Partition: c.partition, Born: r.Born}
-	reconcile.Testify(c.Key, &r.Case, j.noteProofs)
-	if account := c.Key.Identity().AccountID(); account.Provider != "" && !r.HasOnlyLinks() {
-		basis := j.basis(account)
+	e, id := j.batch.Add(), j.examiner.Identity()
+	e.Partition, e.Born = c.partition, r.Born
+	reconcile.Testify(id, &r.Case, j.noteProofs)
+	if account := id.AccountID(); account.Provider != "" && !r.HasOnlyLinks() {
+		basis := j.standingOf(account)
 		e.Terms, e.Since = basis.Terms, basis.Proofs[reconcile.ProofHistory]
 		if !r.Claimed && basis.Proofs.Has(reconcile.ProofBareID) {
 			if r.Claimed = true; c.Record != "" {
-				news, r.Heard = j.rule.Forwards(c.Key, &r.Case), j.heardNow()
+				j.news, r.Heard = j.examiner.Forwards(j.news), j.heardNow()
 			}
 		}
 		for batch := range r.Batches() {
@@ -46,18 +47,18 @@ func (j *Judge) judge(c *touchedCase, stats *Stats) error {
 	// A new owner has no proven time yet, but the last owner's still holds.
 	clock := max(j.clock, r.JudgedAt)
 	r.JudgedAt = reconcile.FromMilli(clock.Milli())
-	e.Verdict = j.rule.Judge(c.Key, &r.Case, clock)
+	j.batch.SetVerdict(e, j.examiner.Judge(clock))
 	if e.Awaits&(1<<reconcile.ProofHistory) == 0 {
 		e.Since = 0
 	}
-	for i := range news {
-		news[i].Link.Version = linkVersion(r.Born, r.Changes)
-		news[i].Hop, stats.DeepestHop = hop, max(stats.DeepestHop, hop)
-		j.Forwarder.Forward(&news[i])
+	for i := range j.news {
+		j.news[i].Link.Version = linkVersion(r.Born, r.Changes)
+		j.news[i].Hop, stats.DeepestHop = hop, max(stats.DeepestHop, hop)
+		j.Forwarder.Forward(&j.news[i])
 	}
 
 	wasOpen := slices.Clone(r.Open)
-	e.Cleared = j.publish(c.Key, &e.Verdict, clock)
+	e.Cleared = j.publish(id, &e.Verdict, clock)
 	e.Open = r.Open
 	for _, p := range e.Open {
 		if !slices.ContainsFunc(wasOpen, p.Same) {
@@ -69,10 +70,9 @@ func (j *Judge) judge(c *touchedCase, stats *Stats) error {
 		j.batch.Proofs.Note(withdrawal, reconcile.NoProofs) // storing it again has it spread again
 	}
 	j.evidence.Erase(&r.Case)
-	e.Heard = r.Heard
+	e.Key, e.Heard, e.Version = c.Key, r.Heard, nextVersion(c.Version, r.Changes, clock)
 	j.encoded = r.Append(j.encoded[:0])
-	e.Stored = reconcile.Stored{Key: c.Key, Version: nextVersion(c.Version, r.Changes, clock), Record: string(j.encoded)}
-	j.batch.Entries = append(j.batch.Entries, e)
+	e.Record = j.cache.put(c.hash, c.Key, e.Version, j.encoded)
 	return nil
 }
 
@@ -93,27 +93,27 @@ func linkVersion(born reconcile.Time, changes uint32) uint32 {
 // changesCompared bounds the work of finding out that a case has nothing new to tell others.
 const changesCompared = 4
 
-// merge adds a case's messages to the record, and returns the forwards that must be sent. One must if
-// any message changed it, even if the next changed it back: an earlier owner may have sent what held in between.
-func (j *Judge) merge(c *touchedCase) (news []reconcile.Forward, hop uint8, err error) {
-	r := &j.record
-	if c.first < 0 {
-		return nil, 1, nil
-	}
-	var unchanged []reconcile.Forward
+// merge adds a case's messages to the record, has the examiner read it, and leaves in news the forwards that must be sent.
+// One must if any message changed it, even if the next changed it back: an earlier owner may have sent what held in between.
+func (j *Judge) merge(n int) (hop uint8, err error) {
+	r, c := &j.record, &j.touched.cases[n]
+	j.messages, j.news, j.unchanged = j.touched.bag.AppendMessages(j.messages[:0], n), j.news[:0], j.unchanged[:0]
 	// A case that wakes after long says everything again, so that retention keeps those that it speaks to as long as itself.
 	wasDormant := j.Policy.Retention > 0 && r.Heard.Add(dormantAfter) < j.batch.At
-	if c.Record == "" {
+	switch {
+	case !c.hasMessages:
+	case c.Record == "":
 		r.Born = c.logged
-	} else if !wasDormant {
-		unchanged = j.rule.Forwards(c.Key, &r.Case)
+	case !wasDormant:
+		j.examiner.Read(c.Key, &r.Case)
+		j.unchanged = j.examiner.Forwards(j.unchanged)
 	}
 
 	changes, isCurrent := 0, false
-	for at := c.first; at >= 0; at = j.touched.messages[at].next {
-		effect, err := r.Receive(j.touched.messages[at].Message)
+	for _, m := range j.messages {
+		effect, err := r.Receive(m)
 		if err != nil {
-			return nil, 0, err
+			return 0, err
 		}
 		if wasDormant && effect == reconcile.Restated {
 			r.Heard = j.heardNow()
@@ -121,38 +121,23 @@ func (j *Judge) merge(c *touchedCase) (news []reconcile.Forward, hop uint8, err 
 		if isCurrent = isCurrent && effect == reconcile.Unchanged; effect != reconcile.Changed {
 			continue
 		}
-		hop = max(hop, j.touched.messages[at].Hop())
+		hop = max(hop, m.Hop())
 		if changes++; changes > changesCompared {
-			unchanged = nil
+			j.unchanged = j.unchanged[:0]
 		}
-		if r.Heard = j.heardNow(); len(unchanged) > 0 {
-			news, isCurrent = j.rule.Forwards(c.Key, &r.Case), true
-			unchanged = slices.DeleteFunc(unchanged, func(f reconcile.Forward) bool { return !f.Among(news) })
+		if r.Heard = j.heardNow(); len(j.unchanged) > 0 {
+			j.examiner.Read(c.Key, &r.Case)
+			j.news, isCurrent = j.examiner.Forwards(j.news), true
+			j.unchanged = slices.DeleteFunc(j.unchanged, func(f reconcile.Forward) bool { return !f.Among(j.news) })
 		}
-	}
-	if changes == 0 {
-		return nil, 1, nil
 	}
 	if !isCurrent {
-		news = j.rule.Forwards(c.Key, &r.Case)
+		if j.examiner.Read(c.Key, &r.Case); changes > 0 {
+			j.news = j.examiner.Forwards(j.news)
+		}
 	}
-	return slices.DeleteFunc(news, func(f reconcile.Forward) bool { return f.Among(unchanged) }), min(hop+1, reconcile.MaxHops), nil
-}
-
-func (j *Judge) noteProofs(witness reconcile.Witness, proofs reconcile.Proofs) {
-	if j.evidence.Note(witness, proofs) {
-		j.batch.Proofs.Note(witness, proofs)
-	}
-}
-
-func (j *Judge) basis(account reconcile.AccountID) reconcile.Basis {
-	terms := j.Policy.For(account.Provider)
-	fingerprint, known := j.fingerprints[terms]
-	if !known {
-		fingerprint = terms.Fingerprint()
-		j.fingerprints[terms] = fingerprint
-	}
-	return reconcile.Basis{AccountID: account, Terms: fingerprint + j.evidence.Retracted(account), Proofs: j.rule.Coverage.Of(account)}
+	j.news = slices.DeleteFunc(j.news, func(f reconcile.Forward) bool { return f.Among(j.unchanged) })
+	return min(hop+1, reconcile.MaxHops), nil
 }
 
 // A version is the case's count of changes, then the clock in milliseconds. An

@@ -11,6 +11,8 @@ import (
 type Store interface {
 	// Load calls found for every stored copy of the given cases.
 	Load(ctx context.Context, keys []reconcile.Key, found func(reconcile.Stored)) error
+	// Hashes returns the lowest hashes of stored cases within a range, in order. Some may repeat.
+	Hashes(ctx context.Context, within reconcile.HashRange, limit int) ([]uint64, error)
 	// Save makes a batch durable, its proofs and findings before the rest.
 	Save(ctx context.Context, batch *reconcile.Batch) error
 	// Coverage returns at least the proofs stored since an earlier call gave the mark, or all for 0, and a new mark.
@@ -47,6 +49,9 @@ type Config struct {
 	Forwarder Forwarder
 	Checker   Checker
 	// Now is the clock that proofs are dated by. It never goes back.
-	Now        func() reconcile.Time
+	Now func() reconcile.Time
+	// CacheBytes is for the cache and the census together.
 	CacheBytes int
+	// Partitions is how many the facts topic has.
+	Partitions int32
 }

@@ -8,7 +8,6 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/VictoriaMetrics/fastcache"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/tieout/tieout/reconcile"
@@ -19,7 +18,7 @@ import (
 type Judge struct {
 	Config
 	partitions   []int32
-	rule         reconcile.Rule
+	examiner     reconcile.Examiner
 	evidence     *reconcile.Evidence
 	fingerprints map[*reconcile.Terms]uint32
 
@@ -28,45 +27,55 @@ type Judge struct {
 	// coverageIsStale means that other owners may have stored proofs that are older than the clock.
 	coverageIsStale bool
 	coverageMark    reconcile.Time
-	// coverageHeard is when each account's proofs last changed. The events that came with a proof may still be unread.
+	// coverageHeard is when each account's proofs last changed.
 	coverageHeard map[reconcile.AccountID]reconcile.Time
+	// standings saves working out the above for each case.
+	standings    map[reconcile.AccountID]*standing
+	lastStanding *standing
 	// unexplained holds the accounts whose coverage has changed since users were last shown it.
 	unexplained map[reconcile.AccountID]bool
 
 	cache   cache
+	census  census
 	agenda  agenda
 	surveys surveys
 	touched touched
 	batch   reconcile.Batch
-	record  reconcile.Record
-	encoded []byte
+
+	// The rest is reused from one case to the next.
+	record          reconcile.Record
+	messages        []reconcile.Message
+	news, unchanged []reconcile.Forward
+	encoded         []byte
+	cached, missing []int
 }
 
-// New returns a Judge with nothing in memory.
+// New returns a Judge with nothing in memory, for partitions that are given in order.
 func New(config Config, partitions []int32) *Judge {
+	censusBytes := config.CacheBytes / 3
 	j := &Judge{
 		Config:          config,
 		partitions:      partitions,
-		rule:            reconcile.Rule{Policy: config.Policy},
 		fingerprints:    map[*reconcile.Terms]uint32{},
 		coverageIsStale: true,
 		coverageHeard:   map[reconcile.AccountID]reconcile.Time{},
+		standings:       map[reconcile.AccountID]*standing{},
 		unexplained:     map[reconcile.AccountID]bool{},
-		cache:           cache{cases: fastcache.New(config.CacheBytes)},
+		cache:           newCache(config.CacheBytes - censusBytes),
+		census:          newCensus(censusBytes, partitions, config.Partitions),
 		agenda:          newAgenda(),
 		surveys:         newSurveys(),
-		touched:         touched{index: map[reconcile.Key]int32{}},
+		touched:         touched{shown: map[int][]*reconcile.Published{}},
 		batch:           reconcile.Batch{Proofs: reconcile.Testimony{}, Touched: map[reconcile.BatchID]bool{}},
 	}
 	j.evidence = reconcile.NewEvidence(j.noteNewCoverage)
-	j.rule.Coverage = j.evidence.Coverage
+	j.examiner.Rule = reconcile.Rule{Policy: config.Policy, Coverage: j.evidence.Coverage}
 	return j
 }
 
 // Close gives up the partitions.
 func (j *Judge) Close() {
 	j.surveys.stop()
-	j.cache.cases.Reset()
 	for key := range j.agenda.asking {
 		j.Checker.Drop(key)
 	}
@@ -74,20 +83,18 @@ func (j *Judge) Close() {
 
 // Receive takes a run of messages from a partition's log for the next Step.
 // They must come in the log's order, and may repeat.
-func (j *Judge) Receive(partition int32, logged reconcile.Time, messages string) error {
-	for messages != "" {
-		m, rest, err := reconcile.NextMessage(messages)
-		if err != nil {
-			return err
-		}
-		j.touched.addMessage(m, partition, logged)
-		messages = rest
-	}
-	return nil
+func (j *Judge) Receive(partition int32, logged reconcile.Time, messages []byte) error {
+	return j.touched.addMessages(messages, partition, logged)
 }
 
 // Received returns the number of messages that wait for Step.
-func (j *Judge) Received() int { return len(j.touched.messages) }
+func (j *Judge) Received() int { return j.touched.bag.Messages() }
+
+// Burden returns about how much memory a Step would take for what has been received.
+func (j *Judge) Burden() int {
+	const bytesPerCase = 500
+	return j.touched.bag.Bytes() + bytesPerCase*len(j.touched.cases)
+}
 
 // Prove moves the clock. The caller vouches that every message that stems from
 // input published before t has been received, or stored by an earlier owner.
@@ -126,6 +133,9 @@ func (j *Judge) Step(ctx context.Context) (Stats, error) {
 	if err := j.acceptSurvey(); err != nil {
 		return stats, err
 	}
+	if err := j.census.advance(ctx, j.Store); err != nil {
+		return stats, err
+	}
 	j.agenda.wake(j.clock, &j.touched)
 	j.batch.At = j.Now()
 	if err := j.judgeTouched(ctx, &stats); err != nil {
@@ -155,46 +165,33 @@ func (j *Judge) refreshCoverage(ctx context.Context) error {
 	return err
 }
 
-func (j *Judge) noteNewCoverage(account reconcile.AccountID) {
-	j.unexplained[account], j.coverageHeard[account] = true, j.Now()
-	j.surveys.noteNewBasis(j.coverageHeard[account])
-}
-
-// judgeTouched judges the cases that are in the cache while one query fetches the rest.
+// judgeTouched judges the cases that are new or in the cache while one query fetches the rest.
 func (j *Judge) judgeTouched(ctx context.Context, stats *Stats) error {
-	var (
-		cached, missing []*touchedCase
-		keys            []reconcile.Key
-		loading         errgroup.Group
-	)
-	for i := range j.touched.cases {
-		if c := &j.touched.cases[i]; j.cache.get(&c.Stored) {
-			cached = append(cached, c)
+	var keys []reconcile.Key
+	j.cached, j.missing = j.cached[:0], j.missing[:0]
+	for n := range j.touched.cases {
+		// A case that a search names may be a frozen owner's, which the census has missed.
+		c := &j.touched.cases[n]
+		if isNew := j.census.admit(c.hash) && !c.visited; isNew || j.cache.get(c.hash, &c.Stored) {
+			j.cached = append(j.cached, n)
 		} else {
-			missing, keys = append(missing, c), append(keys, c.Key)
+			j.missing, keys, c.isMissing = append(j.missing, n), append(keys, c.Key), true
 		}
 	}
-	var copies []reconcile.Stored
+	var loading errgroup.Group
 	if stats.Loaded = len(keys); len(keys) > 0 {
-		loading.Go(func() error {
-			return j.Store.Load(ctx, keys, func(s reconcile.Stored) { copies = append(copies, s) })
-		})
+		loading.Go(func() error { return j.Store.Load(ctx, keys, j.touched.noteCopy) })
 	}
-	if err := cmp.Or(j.judgeEach(cached, stats), loading.Wait()); err != nil {
+	if err := cmp.Or(j.judgeEach(j.cached, stats), loading.Wait()); err != nil {
 		return err
 	}
-	for _, s := range copies {
-		if i, wanted := j.touched.index[s.Key]; wanted && s.Version > j.touched.cases[i].Version {
-			j.touched.cases[i].Stored = s
-		}
-	}
-	return j.judgeEach(missing, stats)
+	return j.judgeEach(j.missing, stats)
 }
 
-func (j *Judge) judgeEach(cases []*touchedCase, stats *Stats) error {
-	for _, c := range cases {
-		if err := j.judge(c, stats); err != nil {
-			id := c.Key.Identity()
+func (j *Judge) judgeEach(cases []int, stats *Stats) error {
+	for _, n := range cases {
+		if err := j.judge(n, stats); err != nil {
+			id := j.touched.cases[n].Key.Identity()
 			return fmt.Errorf("judging %q of %q: %w", id.Reference, id.AccountID(), err)
 		}
 	}
@@ -206,7 +203,7 @@ func (j *Judge) judgeEach(cases []*touchedCase, stats *Stats) error {
 func (j *Judge) save(ctx context.Context) error {
 	b := &j.batch
 	for account := range j.unexplained {
-		b.Checks = append(b.Checks, j.rule.Coverage.Explain(account, j.Policy)...)
+		b.Checks = append(b.Checks, j.evidence.Coverage.Explain(account, j.Policy)...)
 	}
 	if len(b.Entries) == 0 && len(b.Checks) == 0 {
 		return nil
@@ -219,20 +216,14 @@ func (j *Judge) save(ctx context.Context) error {
 		return j.Store.Save(ctx, b)
 	})
 	// Nothing reads the cache or the agenda until the batch is saved, and nothing does if it is not.
+	j.cache.index()
 	for i := range b.Entries {
-		// Most ids are claimed once and never met again. One that has no facts has never been cached either.
-		if e := &b.Entries[i]; e.Reportable || e.Key.Subject() != reconcile.SubjectTransaction {
-			j.cache.put(e.Stored)
-		}
 		j.agenda.schedule(&b.Entries[i], j.clock, j.Checker)
 	}
 	if err := saving.Wait(); err != nil {
 		return err
 	}
 	clear(j.unexplained)
-	clear(b.Proofs)
-	clear(b.Touched)
-	clear(b.Entries)
-	b.Entries, b.Checks = b.Entries[:0], nil
+	b.Reset()
 	return nil
 }

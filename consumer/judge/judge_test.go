@@ -82,14 +82,14 @@ func (w *world) takeOver(offset int) *owner {
 	o := &owner{world: w, read: offset, store: &crashingStore{w.db, w.db.Save}}
 	o.Judge = judge.New(judge.Config{
 		Policy: &reconcile.Policy{Default: &terms}, Store: o.store, Forwarder: w, Checker: w,
-		Now: func() reconcile.Time { return w.now }, CacheBytes: 1,
+		Now: func() reconcile.Time { return w.now }, CacheBytes: 1, Partitions: 1,
 	}, []int32{0})
 	w.t.Cleanup(o.Close)
 	return o
 }
 
 func (o *owner) tryStep() (judge.Stats, error) {
-	testbed.Check(o.t, o.Receive(0, start, strings.Join(o.log[o.read:], "")))
+	testbed.Check(o.t, o.Receive(0, start, []byte(strings.Join(o.log[o.read:], ""))))
 	o.read = len(o.log)
 	return o.Step(o.t.Context())
 }

@@ -75,6 +75,12 @@ func compareStores(t *testing.T, db *sink.DB, m *memory, s *simulation, b *recon
 	slices.SortFunc(claiming, byName)
 	same("claiming accounts", []string{fmt.Sprint(claiming)}, []string{fmt.Sprint(m.claiming())}, err)
 
+	for partition := range int32(factsPartitions) {
+		within := reconcile.HashesOf(partition, factsPartitions)
+		hashes, err := db.Hashes(ctx, within, 1_000_000)
+		same("hashes", []string{fmt.Sprint(slices.Compact(hashes))}, []string{fmt.Sprint(m.hashes(within))}, err)
+	}
+
 	var keys []reconcile.Key
 	got, want := map[reconcile.Key]uint64{}, map[reconcile.Key]uint64{}
 	for key, copies := range m.cases {

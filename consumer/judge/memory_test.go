@@ -64,6 +64,16 @@ func (m *memory) insertFindings(e *reconcile.Entry, findings []reconcile.Publish
 	}
 }
 
+func (m *memory) hashes(within reconcile.HashRange) (hashes []uint64) {
+	for key := range m.cases {
+		if hash := key.Hash(); within.First <= hash && hash <= within.Last {
+			hashes = append(hashes, hash)
+		}
+	}
+	slices.Sort(hashes)
+	return hashes
+}
+
 // visits lists the payments for which at gives a time, earliest first.
 func (m *memory) visits(partitions []int32, at func(*reconcile.Entry) (reconcile.Time, bool)) (found []reconcile.Visit) {
 	for _, e := range m.payments {

@@ -8,23 +8,23 @@ import (
 )
 
 // publish brings the record in hand up to as much of a verdict as is proven, and returns the findings that it clears.
-func (j *Judge) publish(key reconcile.Key, v *reconcile.Verdict, clock reconcile.Time) []reconcile.Published {
-	r, isOrder := &j.record, key.Subject() == reconcile.SubjectOrder
+func (j *Judge) publish(id *reconcile.Identity, v *reconcile.Verdict, clock reconcile.Time) []reconcile.Published {
+	r, isOrder := &j.record, id.Subject == reconcile.SubjectOrder
 	heard, claiming := r.Heard, false
 	if clock > j.batch.At { // an earlier owner's clock was ahead, so its proof would outrank news of coverage
 		heard = max(heard, clock)
 	}
 	restsOn := func(account reconcile.AccountID) {
-		heard = max(heard, j.coverageHeard[account])
+		known := j.standingOf(account)
+		heard = max(heard, known.heard)
 		// Until all payments have claimed their ids, a line may be with the wrong one or with none.
-		proofs := j.rule.Coverage.Of(account)
-		claiming = claiming || proofs.Has(reconcile.ProofBareID) && !proofs.Has(reconcile.ProofClaimed)
+		claiming = claiming || known.Proofs.Has(reconcile.ProofBareID) && !known.Proofs.Has(reconcile.ProofClaimed)
 	}
 	retriesOrder := v.OrderID != "" && (v.State == reconcile.StateSafeToRetry ||
 		slices.ContainsFunc(v.Findings, func(f reconcile.Finding) bool { return f.Action == reconcile.ActionRetrySameReference }))
 	switch {
 	case retriesOrder: // any account may have paid it
-		for account := range j.rule.Coverage {
+		for account := range j.evidence.Coverage {
 			restsOn(account)
 		}
 	case len(v.Findings) > 0 && isOrder:
@@ -32,7 +32,7 @@ func (j *Judge) publish(key reconcile.Key, v *reconcile.Verdict, clock reconcile
 			restsOn(payment.Identity().AccountID())
 		}
 	case !r.HasOnlyLinks():
-		restsOn(key.Identity().AccountID())
+		restsOn(id.AccountID())
 	}
 	if !claiming || len(v.Findings) == 0 && v.State != reconcile.StateSafeToRetry {
 		return r.Publish(v, clock, heard)

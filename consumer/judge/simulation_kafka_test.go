@@ -43,7 +43,7 @@ type proof struct {
 
 const provenStage = 1 + reconcile.MaxHops
 
-func partitionOf(key reconcile.Key) int32 { return int32(key.Hash() % factsPartitions) }
+func partitionOf(key reconcile.Key) int32 { return reconcile.PartitionOf(key.Hash(), factsPartitions) }
 
 func (k *kafka) produce(key reconcile.Key, message []byte, now reconcile.Time) {
 	log := &k.facts[partitionOf(key)]

@@ -102,11 +102,11 @@ func (s *simulation) witnessFindings(by *tenant, e *reconcile.Entry, at reconcil
 	}
 }
 
-func stateLines(key reconcile.Key, v *reconcile.Verdict) []string {
-	if v.State == 0 && len(v.Postings) == 0 {
+func stateLines(key reconcile.Key, e *reconcile.Entry) []string {
+	if e.State == 0 && e.Posted == "" {
 		return nil
 	}
-	return []string{fmt.Sprintf("%s is %s %v", nameOf(key), v.State, v.Postings)}
+	return []string{fmt.Sprintf("%s is %s %x %q", nameOf(key), e.State, e.Posted, e.Batches)}
 }
 
 func findingLine(key reconcile.Key, f reconcile.Finding) string {
@@ -117,7 +117,9 @@ func findingLine(key reconcile.Key, f reconcile.Finding) string {
 func (s *simulation) compareWithLedger() {
 	var got, want []string
 	for key, v := range s.ledger(len(s.published), s.policy).Judge(s.now) {
-		want = append(want, stateLines(key, v)...)
+		var e reconcile.Entry
+		new(reconcile.Batch).SetVerdict(&e, v)
+		want = append(want, stateLines(key, &e)...)
 		for _, f := range v.Findings {
 			if !key.IsMovement() {
 				want = append(want, findingLine(key, f))
@@ -125,7 +127,7 @@ func (s *simulation) compareWithLedger() {
 		}
 	}
 	for _, e := range s.store.payments {
-		got = append(got, stateLines(e.Key, &e.Verdict)...)
+		got = append(got, stateLines(e.Key, &e)...)
 	}
 	for _, v := range s.store.shown(everyPartition, "") {
 		got = append(got, findingLine(v.Key, v.Shown.Finding))

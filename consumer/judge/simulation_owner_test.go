@@ -82,7 +82,7 @@ func (o *tenant) beginStep() {
 			unread = unread[:min(len(unread), pick(o.dice, 0, 1, 3, 100, 100))]
 		}
 		for _, record := range unread {
-			o.check(o.judge.Receive(p, record.at, record.message))
+			o.check(o.judge.Receive(p, record.at, []byte(record.message)))
 			o.read[p]++
 		}
 	}
@@ -179,6 +179,11 @@ func (o *tenant) Load(_ context.Context, keys []reconcile.Key, found func(reconc
 			}
 		}
 	})
+}
+
+func (o *tenant) Hashes(_ context.Context, within reconcile.HashRange, _ int) (hashes []uint64, err error) {
+	err = o.await(&o.stepCall, func() { hashes = o.store.hashes(within) })
+	return hashes, err
 }
 
 func (o *tenant) Coverage(context.Context, reconcile.Time) (proofs reconcile.Testimony, _ reconcile.Time, err error) {

@@ -220,7 +220,7 @@ func (s *simulation) assign() {
 		assignedAt: s.now, read: s.committed, echo: echo{owner: s.started},
 	}
 	o.judge = judge.New(judge.Config{
-		Policy: o.terms, Store: o, Forwarder: o, Checker: o, Now: s.time, CacheBytes: 1,
+		Policy: o.terms, Store: o, Forwarder: o, Checker: o, Now: s.time, CacheBytes: 1, Partitions: factsPartitions,
 	}, o.partitions)
 	s.tenants = append(s.tenants, o)
 	s.note("%d takes %v", o.name, o.partitions)

@@ -138,9 +138,9 @@ func (j *Judge) sweep() search {
 	if !s.sweeping {
 		s.sweeping, s.basisChanged, s.audited, s.sweepFrom = true, false, false, 0
 	}
-	bases := make([]reconcile.Basis, 0, len(j.rule.Coverage))
-	for account := range j.rule.Coverage {
-		bases = append(bases, j.basis(account))
+	bases := make([]reconcile.Basis, 0, len(j.evidence.Coverage))
+	for account := range j.evidence.Coverage {
+		bases = append(bases, j.standingOf(account).Basis)
 	}
 	from, started := s.sweepFrom, time.Now()
 	return func(ctx context.Context) (func(), error) {

@@ -4,64 +4,67 @@ import "github.com/tieout/tieout/reconcile"
 
 // touched gathers the cases of one step, so that each is written once however many messages it has.
 type touched struct {
-	index    map[reconcile.Key]int32
-	cases    []touchedCase
-	messages []chainedMessage
+	bag reconcile.Mailbag
+	// cases goes by the bag's numbers.
+	cases []touchedCase
+	// shown holds, by case, the findings that users see, for an audit.
+	shown map[int][]*reconcile.Published
 }
 
 type touchedCase struct {
 	reconcile.Stored
-	partition int32
-	// first and last index its messages, and are -1 if it has none.
-	first, last int32
+	hash uint64
 	// logged is when its first message was.
-	logged reconcile.Time
-	shown  []*reconcile.Published
-	// onlyAudited means that it needs writing only if the audit finds something.
-	onlyAudited bool
+	logged    reconcile.Time
+	partition int32
+	// visited means that a search or an alarm named it, and due that it is written whatever an audit finds.
+	hasMessages, visited, due bool
+	// isMissing means that it has to come from the store.
+	isMissing bool
 }
 
-type chainedMessage struct {
-	reconcile.Message
-	next int32
-}
-
-func (t *touched) find(key reconcile.Key, partition int32) *touchedCase {
-	i, known := t.index[key]
-	if !known {
-		i = int32(len(t.cases))
-		t.index[key] = i
-		t.cases = append(t.cases, touchedCase{Stored: reconcile.Stored{Key: key}, partition: partition, first: -1, last: -1, onlyAudited: true})
+func (t *touched) caseNumbered(n int, partition int32) *touchedCase {
+	if n == len(t.cases) {
+		key := t.bag.Key(n)
+		t.cases = append(t.cases, touchedCase{Stored: reconcile.Stored{Key: key}, hash: key.Hash(), partition: partition})
 	}
-	return &t.cases[i]
+	return &t.cases[n]
 }
 
-func (t *touched) addMessage(m reconcile.Message, partition int32, logged reconcile.Time) {
-	c, at := t.find(m.To, partition), int32(len(t.messages))
-	t.messages = append(t.messages, chainedMessage{m, -1})
-	if c.first < 0 {
-		c.first, c.logged = at, logged
-	} else {
-		t.messages[c.last].next = at
+func (t *touched) addMessages(messages []byte, partition int32, logged reconcile.Time) error {
+	for len(messages) > 0 {
+		n, rest, err := t.bag.Add(messages)
+		if err != nil {
+			return err
+		}
+		if c := t.caseNumbered(n, partition); !c.hasMessages {
+			c.hasMessages, c.due, c.logged = true, true, logged
+		}
+		messages = rest
 	}
-	c.last, c.onlyAudited = at, false
+	return nil
 }
 
 func (t *touched) addVisit(v reconcile.Visit) {
-	c := t.find(v.Key, v.Partition)
-	if v.Shown != nil {
-		c.shown = append(c.shown, v.Shown)
+	n := t.bag.Address(v.Key)
+	c := t.caseNumbered(n, v.Partition)
+	if c.visited = true; v.Shown != nil {
+		t.shown[n] = append(t.shown[n], v.Shown)
 	} else {
-		c.onlyAudited = false
+		c.due = true
+	}
+}
+
+// noteCopy keeps the latest stored copy of a missing case. The others may be being judged meanwhile.
+func (t *touched) noteCopy(s reconcile.Stored) {
+	if n := t.bag.Find(s.Key); n >= 0 && t.cases[n].isMissing && s.Version > t.cases[n].Version {
+		t.cases[n].Version, t.cases[n].Record = s.Version, s.Record
 	}
 }
 
 func (t *touched) reset() {
-	if len(t.cases) == 0 {
-		return // clearing a map costs its capacity
-	}
-	clear(t.index)
+	t.bag.Reset()
+	clear(t.shown)
 	clear(t.cases)
-	clear(t.messages)
-	t.cases, t.messages = t.cases[:0], t.messages[:0]
+	t.cases = t.cases[:0]
 }

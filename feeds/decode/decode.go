@@ -8,8 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/go-faster/jx"
-
 	"github.com/tieout/tieout/reconcile"
 )
 
@@ -27,7 +25,7 @@ type Decoder struct {
 
 	// fromProvider means that the records come from the account in Defaults, which speaks only for itself.
 	fromProvider bool
-	json         jx.Decoder
+	json         members
 	values       values
 }
 
@@ -46,13 +44,17 @@ func (d *Decoder) Decode(record []byte, logged time.Time, e *reconcile.Event) er
 	if err := d.values.read(&d.json, record); err != nil {
 		return err
 	}
-	d.values.plain = false
 	return d.event(logged, e)
 }
 
 // FromFields is Decode for an event that a mapping has already taken apart.
 func (d *Decoder) FromFields(fields *Fields, logged time.Time, e *reconcile.Event) error {
-	d.values = values{rawFields: rawFields{json: *fields}, plain: true}
+	d.values.rawFields = rawFields{raw: *fields}
+	for f := range fieldCount {
+		if fields[f] != "" {
+			d.values.given |= 1 << f
+		}
+	}
 	return d.event(logged, e)
 }
 

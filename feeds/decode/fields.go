@@ -4,11 +4,9 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"io"
-	"strings"
+	"unicode"
+	"unicode/utf8"
 	"unsafe"
-
-	"github.com/go-faster/jx"
 )
 
 // Field is one of the fields that an event may have.
@@ -81,62 +79,90 @@ func (f Field) IsAmount() bool { return f >= FieldAmount && (f-FieldAmount)%2 ==
 // IsMinor reports whether f is an amount in minor units. The field before it is its twin.
 func (f Field) IsMinor() bool { return f >= FieldAmount && !f.IsAmount() }
 
-var fieldsByName = func() map[string]Field {
-	byName := map[string]Field{}
+// fieldsByLength holds the fields by the length of their names, which leaves few to compare.
+var fieldsByLength = func() (byLength [24][]Field) {
 	for f, name := range FieldNames {
-		byName[name] = Field(f)
+		byLength[len(name)] = append(byLength[len(name)], Field(f))
 	}
-	return byName
+	return byLength
 }()
+
+func fieldNamed(name []byte) (Field, bool) {
+	if len(name) < len(fieldsByLength) {
+		for _, f := range fieldsByLength[len(name)] {
+			if FieldNames[f][0] == name[0] && FieldNames[f] == string(name) {
+				return f, true
+			}
+		}
+	}
+	return 0, false
+}
 
 func (f Field) String() string { return FieldNames[f] }
 
-// rawFields holds each field's JSON as it was written. It shares the record's memory.
-type rawFields struct {
-	json Fields
-	// exact marks the fields whose name was in lower case, and torn those given twice with different values.
-	exact, torn [fieldCount]bool
+// fieldSet has a bit for each field.
+type fieldSet uint64
+
+func (s fieldSet) has(f Field) bool { return s&(1<<f) != 0 }
+
+func (s *fieldSet) set(f Field, to bool) {
+	if *s &^= 1 << f; to {
+		*s |= 1 << f
+	}
 }
 
-func (r *rawFields) read(d *jx.Decoder, record []byte) error {
-	*r = rawFields{}
-	d.ResetBytes(bytes.TrimPrefix(record, []byte("\ufeff")))
-	switch next := d.Next(); {
-	case next == jx.Object:
-	case next == jx.Array:
+// rawFields holds the text of each field that is a string, and the JSON of any other. It shares the record's memory.
+type rawFields struct {
+	raw Fields
+	// exact holds the fields whose name was in lower case, and torn those given twice with different values.
+	given, isJSON, exact, torn fieldSet
+	// lowered is a name in lower case.
+	lowered []byte
+}
+
+func (r *rawFields) read(m *members, record []byte) error {
+	r.given, r.exact, r.torn = 0, 0, 0
+	switch m.rest = bytes.TrimPrefix(record, []byte("\ufeff")); {
+	case m.take('{'):
+	case m.take('['):
 		return errors.New("the record is a JSON array: put one object in each record or line")
 	case len(bytes.TrimSpace(record)) == 0:
 		return errors.New("the record is empty")
 	default:
 		return errors.New("the record is not a JSON object")
 	}
-	if err := d.ObjBytes(r.readField); err != nil {
+	if err := m.each(r.readField); err != nil {
 		return NotJSON(err)
 	}
-	if err := d.Skip(); err != io.EOF { //nolint:errorlint // a wrapped EOF is a second, unfinished value
+	if m.skipSpace(); len(m.rest) > 0 {
 		return errors.New("the record goes on after its JSON object: put one object in each record or line")
 	}
 	return nil
 }
 
-func (r *rawFields) readField(d *jx.Decoder, name []byte) error {
-	f, exact := fieldsByName[string(name)]
+func (r *rawFields) readField(name []byte, value member) {
+	f, exact := fieldNamed(name)
 	if !exact {
+		r.lowered = r.lowered[:0]
+		for _, char := range string(bytes.TrimSpace(name)) {
+			r.lowered = utf8.AppendRune(r.lowered, unicode.ToLower(char))
+		}
 		var known bool
-		if f, known = fieldsByName[strings.ToLower(string(bytes.TrimSpace(name)))]; !known {
-			return d.Skip()
+		if f, known = fieldNamed(r.lowered); !known {
+			return
 		}
 	}
-	d.Next() // skips the space before the value
-	raw, err := d.Raw()
-	value := unsafe.String(unsafe.SliceData(raw), len(raw))
+	text := unsafe.String(unsafe.SliceData(value.raw), len(value.raw))
 	switch {
-	case exact && !r.exact[f], r.json[f] == "":
-		r.json[f], r.exact[f], r.torn[f] = value, exact, false
-	case exact == r.exact[f] && value != r.json[f]:
-		r.torn[f] = true
+	case exact && !r.exact.has(f), !r.given.has(f):
+		r.raw[f] = text
+		r.given.set(f, true)
+		r.isJSON.set(f, value.isJSON)
+		r.exact.set(f, exact)
+		r.torn.set(f, false)
+	case exact == r.exact.has(f) && (text != r.raw[f] || value.isJSON != r.isJSON.has(f)):
+		r.torn.set(f, true)
 	}
-	return err
 }
 
 // NotJSON returns the reason for rejecting a record that the parser refused.

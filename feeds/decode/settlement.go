@@ -57,9 +57,7 @@ func (v *values) readBatch(e *reconcile.Event) {
 func (v *values) readEntry(e *reconcile.Event, policy *reconcile.Policy) {
 	const longestRead, longestKept = 16 << 10, 256
 	description := strings.TrimSpace(v.body(FieldDescription))
-	if description = description[:min(len(description), longestRead)]; description == "null" && !v.plain {
-		description = ""
-	}
+	description = description[:min(len(description), longestRead)]
 	reference := cmp.Or(v.text(FieldBatch), v.text(FieldReference))
 	text := strings.Join(strings.Fields(norm.NFC.String(v.text(FieldCounterparty)+" "+description)), " ")
 

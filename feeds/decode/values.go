@@ -15,9 +15,7 @@ import (
 // values reads typed values from a record's fields, and keeps the first fault.
 type values struct {
 	rawFields
-	// plain means that the fields hold text, and not JSON.
-	plain bool
-	err   error
+	err error
 }
 
 // FieldError is the reason for rejecting an event.
@@ -44,17 +42,22 @@ func (v *values) require(f Field, given bool) {
 
 // text returns a string's trimmed text or a number's digits, and "" for a field that is absent.
 func (v *values) text(f Field) string {
-	text := v.json[f]
+	if !v.given.has(f) {
+		return ""
+	}
+	return v.givenText(f)
+}
+
+func (v *values) givenText(f Field) string {
+	text := v.raw[f]
 	switch {
-	case v.torn[f]:
+	case v.torn.has(f):
 		v.reject(f, "is given twice, with different values")
 		return ""
-	case v.plain:
+	case !v.isJSON.has(f):
 		text = strings.TrimSpace(text)
-	case text == "" || text == "null":
+	case text == "null":
 		return ""
-	case text[0] == '"':
-		text = strings.TrimSpace(Unquote(text))
 	case text[0] != '-' && (text[0] < '0' || text[0] > '9'):
 		v.reject(f, "must be a string or a number")
 		return ""
@@ -72,10 +75,10 @@ func (v *values) text(f Field) string {
 
 // body returns a field that may be a JSON value of any kind and length, or a string that holds one.
 func (v *values) body(f Field) string {
-	if text := v.json[f]; !v.plain && strings.HasPrefix(text, `"`) {
-		return Unquote(text)
+	if !v.given.has(f) || v.isJSON.has(f) && v.raw[f] == "null" {
+		return ""
 	}
-	return v.json[f]
+	return v.raw[f]
 }
 
 // Unquote returns the text of a JSON string that the parser has accepted.
@@ -90,8 +93,14 @@ func Unquote(json string) string {
 // word reads one of a fixed list of words in any letter case, and returns 0 for a field that is absent.
 func word[T ~uint8](v *values, f Field, words reconcile.Words[T]) T {
 	text := v.text(f)
-	value, known := words.Parse(strings.ToLower(text))
-	if !known && text != "" {
+	if text == "" {
+		return 0
+	}
+	value, known := words.Parse(text)
+	if !known {
+		value, known = words.Parse(strings.ToLower(text))
+	}
+	if !known {
 		v.rejectValue(f, text, "is not one of "+strings.Join(words, ", "))
 	}
 	return value

@@ -17,6 +17,10 @@ import (
 // logName is the file in the server's folder that says why the engine stopped.
 const logName = "clickhouse.log"
 
+// mallocTuning has glibc keep freed memory, as a server's own allocator does.
+// Otherwise every insert and merge maps its buffers anew, and takes a page fault for each 4 KiB.
+const mallocTuning = "GLIBC_TUNABLES=glibc.malloc.mmap_threshold=33554432:glibc.malloc.trim_threshold=134217728:glibc.malloc.hugetlb=1"
+
 // ClickHouseOptions says where a ClickHouse server lives.
 type ClickHouseOptions struct {
 	// Dir holds the data, the password and the log. It is created if missing.
@@ -106,7 +110,7 @@ func (c *ClickHouse) spawn(o ClickHouseOptions, library string, lock *os.File) (
 	c.child = exec.Command(self, append([]string{childFlag, library}, engineArguments(o)...)...)
 	c.child.Dir = o.Dir
 	// The library ignores the time zone in its configuration.
-	c.child.Env = append(c.child.Environ(), "TZ=UTC")
+	c.child.Env = append(c.child.Environ(), "TZ=UTC", mallocTuning)
 	c.child.Stderr = log
 	// The child inherits the lock, so the folder is taken for exactly its life.
 	c.child.ExtraFiles = []*os.File{lock}

@@ -55,10 +55,11 @@ func Open(ctx context.Context, s settings.Settings, policy policyfile.File, log 
 		Health: health.NewMonitor(log, service.registry), Log: log, Registry: service.registry,
 	}
 
-	var clusterErr, namesErr, cacheErr, partitionsErr error
+	var clusterErr, namesErr, partitionsErr error
 	p.Cluster, clusterErr = s.Cluster()
 	p.Names, namesErr = s.Names(policy.TopicNames()...)
-	p.CacheBytes, cacheErr = s.CacheBytes()
+	memory, cacheErr := s.Memory()
+	p.CacheBytes, p.StepBytes = memory.Cache, memory.Step
 	p.FactsPartitions, partitionsErr = s.NewFactsPartitions()
 	if err := cmp.Or(clusterErr, namesErr, cacheErr, partitionsErr); err != nil {
 		return nil, err

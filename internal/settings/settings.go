@@ -65,12 +65,6 @@ func (s Settings) NewFactsPartitions() (int32, error) {
 	return int32(count), err
 }
 
-// CacheBytes returns the size of the cache of cases.
-func (s Settings) CacheBytes() (int, error) {
-	mebibytes, err := number("TIEOUT_CACHE_MIB", cmp.Or(s.CacheMiB, defaults.CacheMiB), 1<<20)
-	return mebibytes << 20, err
-}
-
 // ListenAddr returns where the probes and metrics are served.
 func (s Settings) ListenAddr() string { return cmp.Or(s.HTTPAddr, defaults.HTTPAddr) }
 

@@ -15,9 +15,8 @@ type Settings struct {
 	HTTPAddr string `envconfig:"TIEOUT_HTTP_ADDR" unset:":8080" helm:"port"`
 	// Moves the webhooks to an address of their own, such as `:8081`.
 	WebhookAddr string `envconfig:"TIEOUT_WEBHOOK_ADDR" helm:"webhooks.port"`
-	// Memory for recent payments, at least 32. The rest are read from ClickHouse.
-	// The whole process [needs more](performance.md#throughput-and-delay).
-	CacheMiB string `envconfig:"TIEOUT_CACHE_MIB" unset:"256" helm:"env"`
+	// Memory for recent payments; the rest are read from ClickHouse. By default it follows [`GOMEMLIMIT`](performance.md#memory): 320 of 1 GiB.
+	CacheMiB string `envconfig:"TIEOUT_CACHE_MIB" helm:"env"`
 	// `debug`, `info`, `warn` or `error`.
 	LogLevel string `envconfig:"TIEOUT_LOG_LEVEL" unset:"info" helm:"log.level"`
 	// `json` or `text`. Logs go to standard error.

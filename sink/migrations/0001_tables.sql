@@ -50,13 +50,14 @@ TTL listed_at + INTERVAL 1 DAY;
 CREATE TABLE IF NOT EXISTS case_rows (
     hash UInt64 CODEC(NONE),
     key String,
-    version UInt64,
+    version UInt64 CODEC(LZ4),
     record String,
-    idle_since Date
+    idle_since UInt16 CODEC(LZ4)
 ) ENGINE = ReplacingMergeTree(version)
 PRIMARY KEY hash
 ORDER BY (hash, key)
-SETTINGS index_granularity = 128, min_compress_block_size = 4096,
+SETTINGS default_compression_codec = 'ZSTD(1)', auto_statistics_types = '', string_serialization_version = 'single_stream',
+    index_granularity = 128, min_compress_block_size = 4096,
     fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1;
 
 -- Rows with no state are here for their deadlines, checks and postings only: orders with
@@ -91,7 +92,7 @@ CREATE TABLE IF NOT EXISTS payment_rows (
     terms UInt32,
     awaits UInt8,
     since Int64,
-    idle_since Date,
+    idle_since UInt16,
     INDEX by_reference reference TYPE bloom_filter(0.001) GRANULARITY 1,
     INDEX by_utr utr TYPE bloom_filter(0.001) GRANULARITY 1,
     INDEX by_batch batches TYPE bloom_filter(0.001) GRANULARITY 1,
@@ -100,7 +101,8 @@ CREATE TABLE IF NOT EXISTS payment_rows (
 ) ENGINE = ReplacingMergeTree(version)
 PARTITION BY toYYYYMM(born)
 ORDER BY (born, reference, provider, account, operation, subject, qualifier)
-SETTINGS fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1;
+SETTINGS default_compression_codec = 'ZSTD(1)', auto_statistics_types = '',
+    fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1;
 
 CREATE TABLE IF NOT EXISTS finding_rows (
     id String,

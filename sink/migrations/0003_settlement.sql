@@ -4,7 +4,7 @@ CREATE TABLE IF NOT EXISTS movement_rows (
     key String,
     version UInt64,
     record String,
-    idle_since Date
+    idle_since UInt16
 ) ENGINE = ReplacingMergeTree(version)
 ORDER BY key
 SETTINGS fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1;
