@@ -123,7 +123,7 @@ func (c *comparison) newInput(ctx context.Context, seed uint64, stories int) (in
 	c.Deployment = testbed.NewDeployment(c.Cluster.Brokers[0], c.DSN)
 	in = input{names: c.Names, plan: traffic.Traffic{Seed: seed, Stories: stories, FaultEvery: 100, Now: time.Now()}}
 	if err = c.CreateInputs(ctx, inputPartitions, inputPartitions); err == nil {
-		in.events, err = c.fill(ctx, in.plan, nativeEvents)
+		in.events, err = c.fill(ctx, in.plan.Events(), nativeEvents)
 	}
 	return in, err
 }

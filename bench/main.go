@@ -7,9 +7,11 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"maps"
 	"os"
 	"os/signal"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/tieout/tieout/internal/embedded"
@@ -17,7 +19,8 @@ import (
 )
 
 var (
-	orders      = flag.Int("orders", 1_000_000, "orders in each run of native, mapped, avro and compare; each has about 4.3 events. In batch, its lines")
+	orders      = flag.Int("orders", 1_000_000, "orders in compare and each run that counts events a second; each has about 4.3 events. In batch, its lines")
+	openOrders  = flag.Int("open", 10_000_000, "orders that stored loads, before it copies them to five times as many")
 	reportLines = flag.Int("lines", 10_000_000, "lines of the report in read and import")
 	runs        = flag.Int("runs", 3, "runs of each benchmark, taken in turn, each with its own seed")
 	duration    = flag.Duration("outage", 10*time.Minute, "how long the provider is out in hangs and refuses")
@@ -30,9 +33,18 @@ type benchmark struct {
 }
 
 var benchmarks = map[string]benchmark{
-	"native":   {"events a second", throughput(nativeEvents)},
-	"mapped":   {"events a second", throughput(mappedJSON)},
-	"avro":     {"events a second", throughput(mappedAvro)},
+	"native":   {"events a second", throughput(shape{format: nativeEvents})},
+	"mapped":   {"events a second", throughput(shape{format: mappedJSON})},
+	"avro":     {"events a second", throughput(shape{format: mappedAvro})},
+	"padded":   {"events a second", throughput(shape{format: paddedEvents})},
+	"short":    {"events a second", throughput(shape{format: nativeEvents, shortReferences: true})},
+	"skewed":   {"events a second", throughput(shape{format: nativeEvents, skewed: true})},
+	"faulty":   {"events a second", throughput(shape{format: nativeEvents, faultEvery: 3})},
+	"narrow":   {"events a second", throughput(shape{format: nativeEvents, partitions: 1})},
+	"wide":     {"events a second", throughput(shape{format: nativeEvents, partitions: 64})},
+	"check":    {"events a second", checkRate},
+	"live":     {"ms from an event to its row", liveDelays},
+	"stored":   {"lines a second for payments that have left memory", largeStore},
 	"deadline": {"ms from a deadline to its finding", deadlineDelays},
 	"read":     {"lines a second", reportRate("--dry-run")},
 	"import":   {"lines a second", reportRate()},
@@ -45,7 +57,7 @@ var benchmarks = map[string]benchmark{
 func main() {
 	embedded.ServeIfChild()
 	flag.Usage = func() {
-		fmt.Fprintln(os.Stderr, "Usage: bench [flags] [native|mapped|avro|deadline|read|import|batch|webhooks|hangs|refuses]...")
+		fmt.Fprintln(os.Stderr, "Usage: bench [flags] ["+strings.Join(slices.Sorted(maps.Keys(benchmarks)), "|")+"]...")
 		fmt.Fprintln(os.Stderr, "       bench [flags] compare")
 		flag.PrintDefaults()
 	}

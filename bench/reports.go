@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -30,11 +31,15 @@ func (r *rig) writeShop(files []traffic.ShopFile) (paths []string, err error) {
 	return paths, r.usePolicy("providers:\n  adyen:\n    " + strings.Join(traffic.ShopTerms[:], "\n    "))
 }
 
-// importFile runs the import command, and returns its peak memory in MiB.
-func (r *rig) importFile(ctx context.Context, args ...string) (peak int64, err error) {
+func (r *rig) importFile(ctx context.Context, args ...string) (peakMiB int64, err error) {
+	return r.runCommand(ctx, nil, append([]string{"import"}, args...)...)
+}
+
+// runCommand returns the command's peak memory in MiB, even if it fails.
+func (r *rig) runCommand(ctx context.Context, stdout io.Writer, args ...string) (peak int64, err error) {
 	var said strings.Builder
-	command := exec.CommandContext(ctx, r.program, append([]string{"import"}, args...)...)
-	command.Env, command.Stderr = append(r.Environment(), r.settings...), &said
+	command := exec.CommandContext(ctx, r.program, args...)
+	command.Env, command.Stdout, command.Stderr = append(r.Environment(), r.settings...), stdout, &said
 	if err := command.Start(); err != nil {
 		return 0, err
 	}
@@ -42,14 +47,13 @@ func (r *rig) importFile(ctx context.Context, args ...string) (peak int64, err e
 	go func() { ended <- command.Wait() }()
 	// The peak in the child's resource usage would start at this process's own.
 	for len(ended) == 0 && health.Sleep(ctx, 20*time.Millisecond) {
-		status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", command.Process.Pid))
-		_, highWater, _ := strings.Cut(string(status), "VmHWM:")
-		_, _ = fmt.Sscan(highWater, &peak)
+		soFar, _ := peakMiBOf(command.Process.Pid)
+		peak = max(peak, int64(soFar))
 	}
 	if err := <-ended; err != nil {
-		return 0, fmt.Errorf("%w: %s", err, said.String())
+		return peak, fmt.Errorf("%w: %s", err, said.String())
 	}
-	return peak >> 10, nil
+	return peak, nil
 }
 
 // reportRate times the import of one report, with no service running.

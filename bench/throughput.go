@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/binary"
 	"fmt"
+	"iter"
 	"runtime/debug"
 	"slices"
 	"time"
@@ -13,6 +14,7 @@ import (
 	"github.com/twmb/franz-go/pkg/sr/srfake"
 
 	"github.com/tieout/tieout/feeds/decode"
+	"github.com/tieout/tieout/internal/testbed"
 	"github.com/tieout/tieout/internal/traffic"
 	"github.com/tieout/tieout/reconcile"
 )
@@ -43,10 +45,21 @@ func mappedAvro(ctx context.Context, r *rig) (func([]byte, *reconcile.Event) []b
 }
 
 // throughput times one replica on filled topics, from its start to its last write.
-func throughput(f format) func(context.Context, *rig, uint64) ([]float64, error) {
+func throughput(s shape) func(context.Context, *rig, uint64) ([]float64, error) {
 	return func(ctx context.Context, r *rig, seed uint64) ([]float64, error) {
-		plan := traffic.Traffic{Seed: seed, Stories: *orders, FaultEvery: 100, Now: time.Now()}
-		events, err := r.fill(ctx, plan, f)
+		plan := traffic.Traffic{Seed: seed, Stories: *orders, FaultEvery: cmp.Or(s.faultEvery, 100), ShortReferences: s.shortReferences, Now: time.Now()}
+		if s.partitions > 0 {
+			r.Deployment = testbed.NewDeployment(r.Cluster.Brokers[0], r.DSN)
+			r.settings = append(r.settings, fmt.Sprint("TIEOUT_FACTS_PARTITIONS=", s.partitions))
+			if err := r.CreateInputs(ctx, s.partitions, s.partitions); err != nil {
+				return nil, err
+			}
+		}
+		published := plan.Events()
+		if s.skewed {
+			published = withHotKeys(published)
+		}
+		events, err := r.fill(ctx, published, s.format)
 		if err != nil {
 			return nil, err
 		}
@@ -61,7 +74,7 @@ func throughput(f format) func(context.Context, *rig, uint64) ([]float64, error)
 		if err != nil {
 			return nil, fmt.Errorf("%w\n%s", err, replica.Log())
 		}
-		metrics, err := traffic.Scrape(ctx, replica.Addr)
+		peak, err := peakMiBOf(replica.PID())
 		if err := cmp.Or(err, replica.Stop()); err != nil {
 			return nil, err
 		}
@@ -74,20 +87,34 @@ func throughput(f format) func(context.Context, *rig, uint64) ([]float64, error)
 		}
 
 		took := finished.Sub(began).Seconds()
-		fmt.Printf("%d events in %.1f s, with %.1f µs of service CPU each and %.0f MiB at the end; %d payments and %d findings, all right\n",
-			events, took, replica.CPU().Seconds()*1e6/float64(events), metrics["process_resident_memory_bytes"]/(1<<20), len(found.States), len(found.Findings))
-		return []float64{float64(events) / took}, nil
+		fmt.Printf("%d events in %.1f s, with %.1f µs of service CPU each and at most %.0f MiB; %d payments and %d findings, all right\n",
+			events, took, replica.CPU().Seconds()*1e6/float64(events), peak, len(found.States), len(found.Findings))
+		return []float64{float64(events) / took}, r.printDisk(ctx, len(found.States))
 	}
 }
 
-func (r *rig) fill(ctx context.Context, plan traffic.Traffic, f format) (int, error) {
+// printDisk merges each table whole, as time would, and counts all that is on disk.
+func (r *rig) printDisk(ctx context.Context, payments int) error {
+	for _, table := range []string{"case_rows", "payment_rows", "finding_rows"} {
+		if err := r.db.Exec(ctx, "OPTIMIZE TABLE "+table+" FINAL"); err != nil {
+			return err
+		}
+	}
+	var bytes uint64
+	return r.db.Query(ctx, "SELECT sum(bytes_on_disk) FROM system.parts WHERE active AND database = currentDatabase()", nil, []any{&bytes}, func() error {
+		fmt.Printf("%d bytes of disk a payment\n", bytes/uint64(payments))
+		return nil
+	})
+}
+
+func (r *rig) fill(ctx context.Context, events iter.Seq[*reconcile.Event], f format) (int, error) {
 	encode, err := f(ctx, r)
 	if err != nil {
 		return 0, err
 	}
 	return r.publish(ctx, func(yield func(string, []byte) bool) {
 		var value []byte
-		for e := range plan.Events() {
+		for e := range events {
 			if value = encode(value[:0], e); !yield(r.Names.TopicFor(e.Type), slices.Clone(value)) {
 				return
 			}

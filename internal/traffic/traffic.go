@@ -3,6 +3,7 @@
 package traffic
 
 import (
+	"cmp"
 	"iter"
 	"time"
 
@@ -22,7 +23,17 @@ type Traffic struct {
 	Asking bool
 	// ShortReferences are easier to read than the UUIDs used otherwise.
 	ShortReferences bool
+	// from and until, if it is not 0, bound the stories that are told.
+	from, until int
 }
+
+// Part returns the traffic of only some stories.
+func (t Traffic) Part(from, until int) Traffic {
+	t.from, t.until = from, until
+	return t
+}
+
+func (t Traffic) end() int { return cmp.Or(t.until, t.Stories) }
 
 const (
 	day = 24 * time.Hour
@@ -33,11 +44,11 @@ const (
 // Events gives the events in about the order that they would be published: a
 // payment's settlement line comes two days' worth of traffic after it.
 func (t Traffic) Events() iter.Seq[*reconcile.Event] {
-	lag := t.Stories / int(span/settlesAfter)
+	lag := (t.end() - t.from) / int(span/settlesAfter)
 	return func(yield func(*reconcile.Event) bool) {
 		var s story
 		emit := func(number int, lines bool) bool {
-			if number < 0 || number >= t.Stories {
+			if number < t.from || number >= t.end() {
 				return true
 			}
 			t.tell(number, &s)
@@ -48,7 +59,7 @@ func (t Traffic) Events() iter.Seq[*reconcile.Event] {
 			}
 			return true
 		}
-		for number := 0; number < t.Stories+lag && emit(number, false) && emit(number-lag, true); {
+		for number := t.from; number < t.end()+lag && emit(number, false) && emit(number-lag, true); {
 			number++
 		}
 	}
@@ -68,6 +79,14 @@ func (t Traffic) Planted() Result {
 	return planted
 }
 
+// Payments returns how many there are.
+func (t Traffic) Payments() (count int) {
+	for s := range t.stories() {
+		count += len(s.payments)
+	}
+	return count
+}
+
 // Charge makes, at the simulated providers, the charges that only a status check can reveal.
 func (t Traffic) Charge(providers *Providers) {
 	for s := range t.stories() {
@@ -82,7 +101,7 @@ func (t Traffic) Charge(providers *Providers) {
 func (t Traffic) stories() iter.Seq[*story] {
 	return func(yield func(*story) bool) {
 		var s story
-		for number := range t.Stories {
+		for number := t.from; number < t.end(); number++ {
 			if t.tell(number, &s); !yield(&s) {
 				return
 			}
