@@ -1,0 +1,5 @@
+apiVersion: 1
+providers:
+  - name: Tieout
+    type: file
+    options: {path: /etc/grafana/dashboards}

@@ -1,0 +1,28 @@
+{{- /* Values that are each well formed, and cannot work together. */ -}}
+{{- define "tieout.check" -}}
+{{- $sasl := .Values.kafka.sasl -}}
+{{- $token := $sasl.oauth.token -}}
+{{- $variables := include "tieout.variables" . | fromJson -}}
+{{- $hasTokenFile := hasKey $variables "TIEOUT_KAFKA_OAUTH_TOKEN_FILE" -}}
+
+{{- if and (or $sasl.existingSecret $sasl.user) (not $sasl.mechanism) -}}
+  {{- fail "kafka.sasl has credentials: set kafka.sasl.mechanism" -}}
+{{- else if and (or $sasl.oauth.tokenUrl $hasTokenFile) (ne $sasl.mechanism "OAUTHBEARER") -}}
+  {{- fail "kafka.sasl.oauth is given: set kafka.sasl.mechanism to OAUTHBEARER" -}}
+{{- else if and (eq $sasl.mechanism "OAUTHBEARER") (ne 1 (len (compact (list $sasl.oauth.tokenUrl $token.existingSecret $token.serviceAccountAudience)))) -}}
+  {{- fail "OAUTHBEARER needs exactly one of kafka.sasl.oauth.tokenUrl, .token.existingSecret and .token.serviceAccountAudience" -}}
+{{- else if and $sasl.mechanism (ne $sasl.mechanism "AWS_MSK_IAM") (not $hasTokenFile) (not $sasl.existingSecret) -}}
+  {{- fail (printf "%s needs kafka.sasl.existingSecret" $sasl.mechanism) -}}
+{{- else if and (has $sasl.mechanism (list "PLAIN" "OAUTHBEARER" "AWS_MSK_IAM")) (not (include "tieout.kafkaTLS" .)) (not (hasKey $variables "TIEOUT_KAFKA_TLS")) -}}
+  {{- fail (printf "%s would send the credentials unencrypted: set kafka.tls.enabled to true, or to false if that is meant" $sasl.mechanism) -}}
+{{- else if eq (include "tieout.webhookPort" .) (toJson .Values.port) -}}
+  {{- fail "webhooks.port must differ from port, or the metrics would be exposed with the webhooks" -}}
+{{- else if and (not .Values.keda.enabled) (gt (int .Values.replicaCount) (int .Values.kafka.factsPartitions)) -}}
+  {{- fail "replicaCount is above kafka.factsPartitions, so some replicas would judge nothing" -}}
+{{- end -}}
+{{- end -}}
+
+{{- /* Empty unless Kafka is reached over TLS. */ -}}
+{{- define "tieout.kafkaTLS" -}}
+{{- with .Values.kafka.tls }}{{ if or .enabled .ca.existingSecret .client.existingSecret .serverName }}true{{ end }}{{ end -}}
+{{- end -}}
