@@ -19,7 +19,7 @@ const (
 	// storedCopies is how many times over the store ends up holding the payments that were loaded.
 	storedCopies = 5
 	// awaitingSettlement keeps every payment of the traffic, which is up to a month old, waiting for its line.
-	awaitingSettlement = "defaults: {settles_in: 30}\n"
+	awaitingSettlement = "defaults: {settles_in: 40}\n"
 )
 
 // largeStore measures the service on many stored payments, and returns the rate at which old ones take their lines.

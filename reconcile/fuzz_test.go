@@ -49,7 +49,7 @@ func wantSoundVerdict(t *testing.T, key Key, r *Record) {
 	}
 	for _, forward := range rule.Forwards(key, &r.Case) {
 		var bag Mailbag
-		if n, rest, err := bag.Add(AppendForward(nil, &forward)); err != nil || len(rest) > 0 || bag.Key(n) != forward.To {
+		if err := bag.Add(AppendForward(nil, &forward), func(int) {}); err != nil || bag.Key(0) != forward.To {
 			t.Fatalf("the forward %+v cannot be read: %v", forward, err)
 		}
 	}
@@ -89,9 +89,7 @@ func FuzzMessages(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, run string) {
 		var bag Mailbag
-		for rest := []byte(run); len(rest) > 0; {
-			_, rest, _ = bag.Add(rest)
-		}
+		_ = bag.Add([]byte(run), func(int) {})
 		for n := range bag.Cases() {
 			var r Record
 			for _, m := range bag.AppendMessages(nil, n) {

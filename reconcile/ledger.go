@@ -5,30 +5,39 @@ import (
 	"maps"
 	"slices"
 	"strings"
-
-	"github.com/zeebo/xxh3"
 )
 
 // Ledger applies the rule to a complete set of events, in memory.
 type Ledger struct {
-	examiner Examiner
+	// Together runs tasks at the same time, the first on its caller's goroutine, and waits for them all.
+	// By default they take turns.
+	Together func(tasks ...func())
+
+	rule     Rule
 	evidence *Evidence
 	bag      Mailbag
-	// movements and transactions hold the numbers of the few cases of those kinds that have events.
-	movements, transactions []int
+	// subjects goes by the bag's numbers.
+	subjects []Subject
+	// unfiled holds the latest events, until there are enough to be worth adding to the bag.
+	unfiled []byte
 	// withdrawn holds when each file was last withdrawn.
 	withdrawn map[string]Time
 	tied      Tied
-
-	open     Case
-	messages []Message
-	scratch  []byte
 }
+
+// In a round, each clerk takes a share of the cases. Neither number depends on the machine, so no result can.
+const clerks, share = 4, 1024
 
 // NewLedger returns an empty ledger.
 func NewLedger(policy *Policy) *Ledger {
 	evidence := NewEvidence(func(AccountID) {})
-	return &Ledger{examiner: Examiner{Rule: Rule{policy, evidence.Coverage}}, evidence: evidence, withdrawn: map[string]Time{}}
+	return &Ledger{Together: inTurn, rule: Rule{policy, evidence.Coverage}, evidence: evidence, withdrawn: map[string]Time{}}
+}
+
+func inTurn(tasks ...func()) {
+	for _, task := range tasks {
+		task()
+	}
 }
 
 // Add copies an event into the ledger.
@@ -36,60 +45,57 @@ func (l *Ledger) Add(e *Event) {
 	var key [128]byte
 	origin := e.Origin
 	e.Origin = Origin{} // no verdict rests on it, and a file's name may be long
-	l.scratch = AppendEvent(l.scratch[:0], e.AppendKey(key[:0]), &e.Fact)
-	e.Origin = origin
-	known := l.bag.Cases()
-	if n := l.file(l.scratch); n == known && l.bag.Key(n).IsMovement() {
-		l.movements = append(l.movements, n)
-	} else if n == known && l.bag.Key(n).Subject() == SubjectTransaction {
-		l.transactions = append(l.transactions, n)
+	l.unfiled = AppendEvent(l.unfiled, e.AppendKey(key[:0]), &e.Fact)
+	if e.Origin = origin; len(l.unfiled) > 16<<10 {
+		l.file(&l.unfiled, func(int) {})
 	}
 	if e.Type == TypeWithdrawal {
 		l.withdrawn[strings.Clone(e.Imported.File)] = max(e.At, l.withdrawn[e.Imported.File])
 	}
 }
 
-// file adds one encoded message to its case, and returns the case's number.
-func (l *Ledger) file(encoded []byte) int {
-	n, _, err := l.bag.Add(encoded)
-	if err != nil {
+// file moves messages into the bag.
+func (l *Ledger) file(messages *[]byte, filed func(n int)) {
+	if err := l.bag.Add(*messages, filed); err != nil {
 		panic(err)
 	}
-	return n
-}
-
-func (l *Ledger) load(n int) (Key, *Case) {
-	l.open.Reset()
-	l.messages = l.bag.AppendMessages(l.messages[:0], n)
-	for _, m := range l.messages {
-		if _, err := l.open.Receive(m); err != nil {
-			panic(err)
-		}
+	for n := len(l.subjects); n < l.bag.Cases(); n++ {
+		l.subjects = append(l.subjects, l.bag.Key(n).Subject())
 	}
-	for i := 0; len(l.withdrawn) > 0 && i < len(l.open.facts); i++ {
-		if file := l.open.facts[i].Imported.File; l.withdrawn[file] != 0 {
-			l.open.Add(new(Withdrawal(file, l.withdrawn[file])))
-		}
-	}
-	return l.bag.Key(n), &l.open
+	*messages = (*messages)[:0]
 }
 
 // Judge gives the verdict on every reportable case, in order of first mention, and then on batches
 // and deposits. Each is valid only until the next.
 func (l *Ledger) Judge(now Time) iter.Seq2[Key, *Verdict] {
+	l.file(&l.unfiled, func(int) {})
 	l.deliverForwards()
 	return func(yield func(Key, *Verdict) bool) {
-		totals := Totals{}
-		for n := range l.bag.Cases() {
-			key, c := l.load(n)
-			l.examiner.Read(key, c)
-			if v := l.examiner.Judge(now); v.Reportable {
-				if totals.Add(l.examiner.Identity().AccountID(), v.Postings); !yield(key, v) {
-					return
+		totals, wanted := Totals{}, true
+		// One set of clerks judges while the other's verdicts are given out.
+		judging, done := l.newClerks(clerks), l.newClerks(clerks)
+		giveOut := func() {
+			for _, c := range done {
+				for i := 0; i < len(c.verdicts) && wanted; i++ {
+					v := &c.verdicts[i]
+					totals.Add(v.key.Identity().AccountID(), v.Postings)
+					wanted = yield(v.key, &v.Verdict)
 				}
 			}
 		}
-		l.tied = TieOut(l.examiner.Policy, totals, l.movementsOf, now)
+		for next := 0; next < l.bag.Cases() && wanted; judging, done = done, judging {
+			tasks := []func(){giveOut}
+			for _, c := range judging {
+				from := next
+				next += share
+				tasks = append(tasks, func() { c.judge(from, min(from+share, l.bag.Cases()), now) })
+			}
+			l.Together(tasks...)
+		}
+		if giveOut(); !wanted {
+			return
+		}
+		l.tied = TieOut(l.rule.Policy, totals, l.casesOf, now)
 		for _, key := range slices.Sorted(maps.Keys(l.tied.Findings)) {
 			if !yield(key, &Verdict{Findings: []Finding{l.tied.Findings[key]}, Deadline: Never}) {
 				return
@@ -98,10 +104,11 @@ func (l *Ledger) Judge(now Time) iter.Seq2[Key, *Verdict] {
 	}
 }
 
-func (l *Ledger) movementsOf(subject Subject) iter.Seq2[Key, *Case] {
+func (l *Ledger) casesOf(subject Subject) iter.Seq2[Key, *Case] {
 	return func(yield func(Key, *Case) bool) {
-		for _, n := range l.movements {
-			if l.bag.Key(n).Subject() == subject && !yield(l.load(n)) {
+		c := l.newClerks(1)[0]
+		for n, its := range l.subjects {
+			if its == subject && !yield(c.load(n)) {
 				return
 			}
 		}
@@ -109,7 +116,7 @@ func (l *Ledger) movementsOf(subject Subject) iter.Seq2[Key, *Case] {
 }
 
 // Coverage returns what the events prove. It is complete once Judge has been called.
-func (l *Ledger) Coverage() Coverage { return l.evidence.Coverage }
+func (l *Ledger) Coverage() Coverage { return l.rule.Coverage }
 
 // Tied returns how batches and deposits stand, once Judge has given its last verdict.
 func (l *Ledger) Tied() Tied { return l.tied }
@@ -117,48 +124,48 @@ func (l *Ledger) Tied() Tied { return l.tied }
 // deliverForwards goes on until no case has anything new to say.
 func (l *Ledger) deliverForwards() {
 	note := func(w Witness, proofs Proofs) { l.evidence.Note(w, proofs) }
-	for _, n := range l.transactions {
-		key, c := l.load(n)
+	for key, c := range l.casesOf(SubjectTransaction) {
 		id := key.Identity()
-		Testify(&id, c, note)
-		note(Witness{AccountID: id.AccountID()}, Proven(ProofClaimed))
+		if Testify(&id, c, note); !c.HasOnlyLinks() {
+			note(Witness{AccountID: id.AccountID()}, Proven(ProofClaimed))
+		}
 	}
 	var (
-		forwards []Forward
 		// said holds a digest of the latest forwards of each case that has had its first turn, and again those that need another.
-		said    []uint64
-		again   []int
-		waiting = map[int]bool{}
+		said         []uint64
+		again, round []int
+		waiting      = map[int]bool{}
 	)
+	working := l.newClerks(clerks)
 	for len(said) < l.bag.Cases() || len(again) > 0 {
-		from := len(said)
-		if from < l.bag.Cases() {
-			said = append(said, 0)
-		} else {
-			from, again = again[0], again[1:]
-			delete(waiting, from)
+		for round = round[:0]; len(round) < clerks*share && len(said) < l.bag.Cases(); said = append(said, 0) {
+			round = append(round, len(said))
 		}
-		key, c := l.load(from)
-		l.examiner.Read(key, c)
-		Testify(l.examiner.Identity(), c, note)
-		forwards = l.examiner.Forwards(forwards)
-		before := said[from]
-		said[from] = l.digest(forwards)
-		for i := 0; i < len(forwards) && before != said[from]; i++ {
-			l.scratch = AppendForward(l.scratch[:0], &forwards[i])
-			// What an order says changes nothing that a payment sends.
-			if to := l.file(l.scratch); to < len(said) && key.Subject() != SubjectOrder && !waiting[to] {
-				again, waiting[to] = append(again, to), true
-			}
+		for ; len(round) < clerks*share && len(again) > 0; again = again[1:] {
+			round = append(round, again[0])
+			delete(waiting, again[0])
+		}
+		var tasks []func()
+		for cases := range slices.Chunk(round, share) {
+			c := working[len(tasks)]
+			tasks = append(tasks, func() {
+				for _, n := range cases {
+					c.forward(n, &said[n])
+				}
+			})
+		}
+		l.Together(tasks...)
+		for _, c := range working {
+			l.file(&c.sent, func(to int) {
+				if to < len(said) && !waiting[to] {
+					again, waiting[to] = append(again, to), true
+				}
+			})
 		}
 	}
-}
-
-func (l *Ledger) digest(forwards []Forward) uint64 {
-	l.scratch = l.scratch[:0]
-	for _, f := range forwards {
-		f.Link.Version = 0
-		l.scratch = AppendForward(l.scratch, &f)
+	for _, c := range working {
+		for witness, proofs := range c.testimony {
+			note(witness, proofs)
+		}
 	}
-	return xxh3.Hash(l.scratch)
 }

@@ -14,7 +14,10 @@ type Mailbag struct {
 	filling strings.Builder
 	cases   []addressee
 	// slots is a hash table. Each used one has the low half of a key's hash, and its case's number plus 1.
-	slots    []uint64
+	// The top half would not do: it follows the partition.
+	slots []uint64
+	// fetched only keeps the compiler from dropping reads whose purpose is to be early.
+	fetched  uint64
 	messages int
 }
 
@@ -46,40 +49,61 @@ func (b *Mailbag) Find(key Key) int {
 	if len(b.slots) == 0 {
 		return -1
 	}
-	slot, _ := b.slotOf([]byte(key))
-	return int(uint32(*slot)) - 1
+	return int(uint32(*b.slotOf([]byte(key), uint32(key.Hash())))) - 1
 }
 
 // Address returns the number of a case, which it adds if need be.
-func (b *Mailbag) Address(key Key) int { return b.address([]byte(key)) }
+func (b *Mailbag) Address(key Key) int {
+	b.makeSlots(1)
+	return b.address([]byte(key), uint32(key.Hash()))
+}
 
-func (b *Mailbag) address(key []byte) int {
-	if 2*len(b.cases) >= len(b.slots) {
-		b.grow()
-	}
-	slot, tag := b.slotOf(key)
+func (b *Mailbag) address(key []byte, tag uint32) int {
+	slot := b.slotOf(key, tag)
 	if *slot == 0 {
 		b.cases = append(b.cases, addressee{key: b.room(len(key))})
 		b.write(key, uint64(len(key)))
-		*slot = tag | uint64(len(b.cases))
+		*slot = uint64(tag)<<32 | uint64(len(b.cases))
 	}
 	return int(uint32(*slot)) - 1
 }
 
-// Add copies the first of a run of messages into the bag, and returns the number of its case.
-func (b *Mailbag) Add(messages []byte) (n int, rest []byte, err error) {
-	key, body, rest, err := cutMessage(messages)
-	if err != nil {
-		return 0, nil, err
+// Add copies a run of messages into the bag, and calls filed with the number of each one's case.
+func (b *Mailbag) Add(messages []byte, filed func(n int)) (err error) {
+	var group [32]struct {
+		key, body []byte
+		tag       uint32
 	}
-	n = b.address(key)
+	for len(messages) > 0 {
+		size := 0
+		for ; size < len(group) && len(messages) > 0; size++ {
+			m := &group[size]
+			if m.key, m.body, messages, err = cutMessage(messages); err != nil {
+				return err
+			}
+			m.tag = uint32(HashOfKey(m.key))
+		}
+		// Read together, the group's slots come from memory in the time of one.
+		b.makeSlots(size)
+		for i := range group[:size] {
+			b.fetched += b.slots[int(group[i].tag)&(len(b.slots)-1)]
+		}
+		for i := range group[:size] {
+			n := b.address(group[i].key, group[i].tag)
+			b.addLetter(&b.cases[n], group[i].body)
+			filed(n)
+		}
+	}
+	return nil
+}
+
+func (b *Mailbag) addLetter(to *addressee, body []byte) {
 	at, back := b.room(len(body)), place(0)
-	if last := b.cases[n].last; last != 0 {
-		back = at - last
+	if to.last != 0 {
+		back = at - to.last
 	}
 	b.write(body, uint64(back), uint64(len(body)))
-	b.cases[n].last, b.messages = at, b.messages+1
-	return n, rest, nil
+	to.last, b.messages = at, b.messages+1
 }
 
 // AppendMessages appends those of case number n, in the order in which they were added.
@@ -134,19 +158,20 @@ func (b *Mailbag) write(text []byte, numbers ...uint64) {
 }
 
 // slotOf returns the slot that has a key, or the free one where it belongs.
-func (b *Mailbag) slotOf(key []byte) (slot *uint64, tag uint64) {
-	// The top of a hash is its partition, which is much the same throughout a bag.
-	tag = HashOfKey(key) << 32
-	mask := uint64(len(b.slots) - 1)
-	for i := tag >> 32; ; i++ {
-		slot = &b.slots[i&mask]
-		if *slot == 0 || *slot>>32 == tag>>32 && string(b.Key(int(uint32(*slot))-1)) == string(key) {
-			return slot, tag
+func (b *Mailbag) slotOf(key []byte, tag uint32) *uint64 {
+	for i := int(tag); ; i++ {
+		slot := &b.slots[i&(len(b.slots)-1)]
+		if *slot == 0 || uint32(*slot>>32) == tag && string(b.Key(int(uint32(*slot))-1)) == string(key) {
+			return slot
 		}
 	}
 }
 
-func (b *Mailbag) grow() {
+// makeSlots keeps a third of the table free, with up to 32 more cases in it.
+func (b *Mailbag) makeSlots(more int) {
+	if 3*(len(b.cases)+more) <= 2*len(b.slots) {
+		return
+	}
 	old := b.slots
 	b.slots = make([]uint64, max(64, 2*len(old)))
 	mask := uint64(len(b.slots) - 1)

@@ -2,6 +2,7 @@ package reconcile_test
 
 import (
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -13,15 +14,19 @@ func TestAMailbagGivesEachCaseItsMessagesInOrder(t *testing.T) {
 	var bag Mailbag // reused, as the judge does
 	for seed := range 20 * *effort {
 		d, want := newDice(seed), map[Key][]Time{}
+		var (
+			run         []byte
+			sent, filed []Key
+		)
 		cases := 1 + d.IntN(1<<(seed%14))
 		for at := range Time(d.IntN(5000)) {
 			id := r1
 			id.Reference = strconv.Itoa(d.IntN(cases))
 			f := Fact{Type: TypeNotice, At: at, Note: strings.Repeat("n", d.IntN(MaxTextBytes))}
-			if n, rest, err := bag.Add(AppendEvent(nil, id.AppendKey(nil), &f)); err != nil || len(rest) > 0 || bag.Key(n) != id.Key() {
-				t.Fatalf("seed %d: %q was filed under %q, with %v", seed, id.Key(), bag.Key(n), err)
-			}
-			want[id.Key()] = append(want[id.Key()], at)
+			run, sent, want[id.Key()] = AppendEvent(run, id.AppendKey(nil), &f), append(sent, id.Key()), append(want[id.Key()], at)
+		}
+		if err := bag.Add(run, func(n int) { filed = append(filed, bag.Key(n)) }); err != nil || !slices.Equal(filed, sent) {
+			t.Fatalf("seed %d: the messages were filed under other keys, with %v", seed, err)
 		}
 		if bag.Cases() != len(want) || bag.Find("no such case") != -1 {
 			t.Fatalf("seed %d: got %d cases, want %d", seed, bag.Cases(), len(want))

@@ -66,7 +66,7 @@ func TestTruncatedMessageIsAnError(t *testing.T) {
 	f, forward := attempt(OutcomeSent, 0), Forward{To: r1.Key(), Link: randomLinks(newDice(0), 1)[0]}
 	for _, whole := range [][]byte{AppendEvent(nil, r1.AppendKey(nil), &f), AppendForward(nil, &forward)} {
 		for size := range len(whole) + 1 {
-			if _, _, err := new(Mailbag).Add(whole[:size]); (err == nil) != (size == len(whole)) {
+			if err := new(Mailbag).Add(whole[:size], func(int) {}); (err == nil) != (size == 0 || size == len(whole)) {
 				t.Errorf("%d of %d bytes gave %v", size, len(whole), err)
 			}
 		}

@@ -9,6 +9,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/tieout/tieout/feeds/decode"
@@ -49,6 +50,7 @@ func check(in *invocation) error {
 
 	var outcome error
 	ledger := reconcile.NewLedger(reader.Policy)
+	ledger.Together = together
 	reader.Event = func(e *reconcile.Event) error { ledger.Add(e); return nil }
 	reader.Rejected = func(r reconcile.Rejected) { outcome = errNotClean; shown.rejected(r) }
 	if err := in.readFiles(reader, paths, reader.Read); err != nil {
@@ -70,6 +72,15 @@ func check(in *invocation) error {
 	shown.batches(&tied)
 	shown.end(append(inactiveChecks(ledger.Coverage(), reader.Policy), uncheckedDeposits(&tied)...))
 	return cmp.Or(out.Flush(), outcome)
+}
+
+func together(tasks ...func()) {
+	var others sync.WaitGroup
+	defer others.Wait()
+	for _, task := range tasks[1:] {
+		others.Go(task)
+	}
+	tasks[0]()
 }
 
 func newReport(format string, out *bufio.Writer, stderr io.Writer) (report, error) {

@@ -32,17 +32,11 @@ func (t *touched) caseNumbered(n int, partition int32) *touchedCase {
 }
 
 func (t *touched) addMessages(messages []byte, partition int32, logged reconcile.Time) error {
-	for len(messages) > 0 {
-		n, rest, err := t.bag.Add(messages)
-		if err != nil {
-			return err
-		}
+	return t.bag.Add(messages, func(n int) {
 		if c := t.caseNumbered(n, partition); !c.hasMessages {
 			c.hasMessages, c.due, c.logged = true, true, logged
 		}
-		messages = rest
-	}
-	return nil
+	})
 }
 
 func (t *touched) addVisit(v reconcile.Visit) {

@@ -37,28 +37,6 @@ func (f *reading) readJSON(s source, start []byte) error {
 	return r.readLines(lines)
 }
 
-func (r *jsonFile) readLines(lines *bufio.Reader) error {
-	for number := int64(1); r.stopped == nil; number++ {
-		line, err := lines.ReadSlice('\n')
-		if errors.Is(err, bufio.ErrBufferFull) {
-			r.rejectLine(number, decode.ErrTooLong)
-			for line = nil; errors.Is(err, bufio.ErrBufferFull); {
-				_, err = lines.ReadSlice('\n')
-			}
-		}
-		if err != nil && !errors.Is(err, io.EOF) {
-			return err
-		}
-		if line = bytes.TrimSpace(line); len(line) > 0 {
-			r.record(number, line)
-		}
-		if err != nil {
-			break
-		}
-	}
-	return r.stopped
-}
-
 func (r *jsonFile) record(line int64, record []byte) {
 	before := r.Events
 	r.origin.Offset = line
