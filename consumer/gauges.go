@@ -89,8 +89,8 @@ func (p *Pipeline) runSurvey(stop context.Context, s survey) {
 		limited, cancel := context.WithTimeout(ctx, s.patience)
 		found, err := s.read(limited)
 		cancel()
-		// A slow reading gets at most a hundredth of the time.
-		pause := min(max(surveyEvery, 100*time.Since(began)), s.patience)
+		// A slow reading gets at most a twentieth of the time.
+		pause := min(max(surveyEvery, 20*time.Since(began)), s.patience)
 		if err != nil {
 			if found, pause = nil, surveyEvery; !failing && stop.Err() == nil {
 				p.Log.Warn("gauges are missing", "of", s.what, "error", err)

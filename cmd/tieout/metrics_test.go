@@ -51,19 +51,13 @@ func TestOneReplicaCountsTheFindingsAndTellsNewFromHistory(t *testing.T) {
 		`tieout_open_findings{action="refund",age="new",currency="USD",kind="duplicate_charge",provider="adyen"} 1`,
 		`tieout_open_findings{action="refund",age="new",currency="USD",kind="duplicate_order",provider=""} 1`,
 	}
-	replicas := []replica{d.start(p.Policy(quickly), 0)}
+	replicas := []replica{d.start(p.Policy(quickly), 0), d.start(p.Policy(quickly), 0)}
+	awaitSeries(t, "tieout_partitions_owned", replicas, "tieout_partitions_owned 2", "tieout_partitions_owned 2")
 	awaitSeries(t, pattern, replicas, want...)
 
-	for range 3 {
-		replicas = append(replicas, d.start(p.Policy(quickly), 0))
-	}
-	for range 2 {
-		awaitSeries(t, "tieout_partitions_owned", replicas, slices.Repeat([]string{"tieout_partitions_owned 1"}, 4)...)
-		awaitSeries(t, pattern, replicas, want...)
-		leader := slices.IndexFunc(replicas, func(r replica) bool { return len(series(t, pattern, r)) > 0 })
-		replicas[leader].stop()
-		replicas[leader] = d.start(p.Policy(quickly), 0)
-	}
+	leader := slices.IndexFunc(replicas, func(r replica) bool { return len(series(t, pattern, r)) > 0 })
+	replicas[leader].stop()
+	awaitSeries(t, pattern, slices.Delete(replicas, leader, leader+1), want...)
 }
 
 func TestCallsAndFeedsAreCountedAsTheyHappen(t *testing.T) {

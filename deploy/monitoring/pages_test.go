@@ -23,6 +23,7 @@ import (
 )
 
 func TestTheRulesPassTheirPromtoolTests(t *testing.T) {
+	t.Parallel()
 	for _, args := range [][]string{{"check", "rules", rulesFile}, append([]string{"test", "rules"}, ruleTests()...)} {
 		if output, err := exec.CommandContext(t.Context(), "promtool", args...).CombinedOutput(); err != nil {
 			t.Errorf("%v:\n%s", err, output)
