@@ -176,7 +176,7 @@ func asReplicated(query, database, identity string, shards int) string {
 	return strings.NewReplacer(
 		"system.databases", fmt.Sprintf("(SELECT arrayJoin([currentDatabase(), '%s']) AS name, 'Replicated' AS engine)", database),
 		"system.tables", fmt.Sprintf("(SELECT database, name, '%s' AS uuid FROM system.tables)", identity),
-		"system.clusters", fmt.Sprintf("(SELECT '%s' AS cluster, number %% %d AS shard_num FROM numbers(3))", database, shards),
+		"FROM system.clusters", fmt.Sprintf("FROM (SELECT '%s' AS cluster, number %% %d AS shard_num FROM numbers(3))", database, shards),
 	).Replace(query)
 }
 

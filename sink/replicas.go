@@ -75,6 +75,8 @@ func (r *replicas) take(ctx context.Context) (*session, error) {
 	case r.slots <- struct{}{}:
 	case <-ctx.Done():
 		return nil, ctx.Err()
+	case <-time.After(r.options.DialTimeout):
+		return nil, clickhouse.ErrAcquireConnTimeout
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()

@@ -45,7 +45,10 @@ func (c disguised) QueryRow(ctx context.Context, query string, args ...any) driv
 }
 
 func TestTheEngineTakesTheReplicatedTablesAndAReadOnlyReplicaIsNotRead(t *testing.T) {
-	engine := testbed.OwnClickHouse(t, map[string]string{"config.d/keeper.xml": withKeeper})
+	engine := testbed.OwnClickHouse(t, map[string]string{
+		"config.d/keeper.xml": withKeeper,
+		"users.d/least.xml":   testbed.UsersXML(map[string][]sink.Grant{"least": sink.Grants(sink.Replicated, "replicated", true)}),
+	})
 	plain := testbed.OpenDB(t, engine.DSN("plain")+"?single_node=true")
 	testbed.Check(t, plain.Exec(t.Context(), "CREATE DATABASE replicated"))
 
@@ -55,8 +58,11 @@ func TestTheEngineTakesTheReplicatedTablesAndAReadOnlyReplicaIsNotRead(t *testin
 	}
 	defer func() { *sink.OpenDriver = clickhouse.Open }()
 	wantUnsafe(t, strings.NewReplacer("clickhouse://", "http://", "@"+engine.Addr(), "@"+strings.TrimPrefix(engine.HTTPURL(), "http://")).Replace(engine.DSN("replicated")), "native port")
-	server, err := sink.Survey(t.Context(), engine.DSN("replicated"), nil)
+	server, err := sink.Survey(t.Context(), "clickhouse://least@"+engine.Addr()+"/replicated", nil)
 	testbed.Check(t, err)
+	if missing, err := server.MissingGrants(t.Context()); err != nil || len(missing) > 0 {
+		t.Errorf("the user is said to lack %v: %v", missing, err)
+	}
 	db, err := server.Connect()
 	testbed.Check(t, err)
 	defer db.Close() //nolint:errcheck // nothing was written

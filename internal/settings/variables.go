@@ -73,7 +73,7 @@ type Settings struct {
 
 	// ClickHouse
 
-	// Required. One host, such as `clickhouse://user:password@host:9000/tieout`. The database is created if it is missing.
+	// Required, such as `clickhouse://user:password@host:9000/tieout`. On one node the database is created if it is missing; see [replication](replication.md) for more.
 	// Add `?secure=true` for TLS, and `compress=lz4` on a slow network. `http://` and `https://` work too.
 	ClickHouseDSN string `envconfig:"TIEOUT_CLICKHOUSE_DSN" helm:"clickhouse.existingSecret"`
 	// PEM certificates to trust in place of the system's. Any of these three turns TLS on.
