@@ -57,13 +57,16 @@ func Partitions(ctx context.Context, client *kgo.Client, topic string) (int32, e
 	return int32(len(topics[topic].Partitions)), nil
 }
 
+// Copies is the replication factor of the topics that Tieout creates. The brokers' default of one would not do.
+func Copies(brokers int) int16 { return int16(min(brokers, 3)) }
+
 // CreateTopic creates a topic, unless another replica just has, and returns its
-// partition count. Partitions of -1 are the broker's default. Its default of one copy would not do.
+// partition count. Partitions of -1 are the broker's default.
 func CreateTopic(ctx context.Context, client *kgo.Client, topic string, partitions int32, configs map[string]*string) (int32, error) {
 	admin := kadm.NewClient(client)
 	brokers, err := admin.ListBrokers(ctx)
 	if err == nil {
-		_, err = admin.CreateTopic(ctx, partitions, int16(min(len(brokers), 3)), configs, topic)
+		_, err = admin.CreateTopic(ctx, partitions, Copies(len(brokers)), configs, topic)
 	}
 	if err != nil && !errors.Is(err, kerr.TopicAlreadyExists) {
 		return 0, fmt.Errorf("creating topic %s: %w", topic, err)
@@ -77,11 +80,13 @@ func CreateTopic(ctx context.Context, client *kgo.Client, topic string, partitio
 	return 0, fmt.Errorf("topic %s was created, and has not appeared", topic)
 }
 
-// CreateFactsTopic creates the facts topic, whose records must outlast any outage of the judges.
+// FactsRetention is how long the facts topic keeps its records, which must outlast any outage of the judges.
+const FactsRetention = 7 * 24 * time.Hour
+
+// CreateFactsTopic creates the facts topic.
 func CreateFactsTopic(ctx context.Context, client *kgo.Client, names Names, partitions int32) (int32, error) {
-	const week = "604800000"
 	return CreateTopic(ctx, client, names.Facts(), partitions, map[string]*string{
-		"cleanup.policy": new("delete"), "retention.ms": new(week), "retention.bytes": new("-1"),
+		"cleanup.policy": new("delete"), "retention.ms": new(fmt.Sprint(FactsRetention.Milliseconds())), "retention.bytes": new("-1"),
 	})
 }
 

@@ -61,5 +61,8 @@ func (db *DB) Migrations(ctx context.Context) (applied, pending int, err error) 
 	if err = db.conn.QueryRow(ctx, "EXISTS TABLE migration_rows").Scan(&exists); exists == 1 {
 		count, err = db.applied(ctx)
 	}
+	if err == nil {
+		err = db.confirmShared(ctx)
+	}
 	return int(count), len(migrations()) - int(count), err
 }

@@ -3,17 +3,15 @@ package sink_test
 import (
 	"context"
 	"errors"
-	"log/slog"
 	"net"
+	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
 	"github.com/tieout/tieout/consumer"
-	"github.com/tieout/tieout/internal/policyfile"
-	"github.com/tieout/tieout/internal/service"
+	"github.com/tieout/tieout/internal/doctor"
 	"github.com/tieout/tieout/internal/settings"
 	"github.com/tieout/tieout/internal/testbed"
 	"github.com/tieout/tieout/internal/traffic"
@@ -65,6 +63,22 @@ func TestHostsThatHoldOtherRowsAreRefused(t *testing.T) {
 	c.shards = 2
 	if _, err := sink.Open(t.Context(), c.dsn(c.hosts()...), nil); !errors.Is(err, sink.ErrUnsafe) || !strings.Contains(err.Error(), "2 shards") {
 		t.Errorf("two shards gave %v", err)
+	}
+}
+
+func TestTheDoctorNamesAReplicaThatIsDown(t *testing.T) {
+	c := newCluster(t)
+	testbed.OpenDB(t, c.dsn(c.hosts()...))
+	c.setDown(0, true)
+	var report []string
+	for _, r := range doctor.Examine(t.Context(), settings.Settings{ClickHouseDSN: c.dsn(c.hosts()...)}, doctor.Options{Timeout: testbed.Patience}) {
+		if r.Area == "ClickHouse" {
+			report = append(report, string(r.Level)+" "+r.Says)
+		}
+	}
+	want := `^ok .* as a Replicated database\nok .*\nwarn host replica-0:9000 cannot be used: .*\nok the tables .* are up to date$`
+	if got := strings.Join(report, "\n"); !regexp.MustCompile(want).MatchString(got) {
+		t.Errorf("the report is:\n%s", got)
 	}
 }
 
@@ -133,26 +147,6 @@ func TestWhatWasPlantedIsFoundThoughReplicasDieUnderTraffic(t *testing.T) {
 }
 
 func startService(t *testing.T, d testbed.Deployment, dsn string) (addr string, stop func()) {
-	t.Helper()
-	policy, err := policyfile.Load("", policyfile.ForService)
-	testbed.Check(t, err)
-	s, err := service.Open(t.Context(), settings.Settings{
-		KafkaBrokers: d.Cluster.Brokers[0], ClickHouseDSN: dsn, HTTPAddr: "127.0.0.1:0", FactsPartitions: "4",
-		AttemptsTopic: d.Names.Attempts, FeedTopic: d.Names.Feed, Group: d.Names.Group,
-	}, policy, slog.New(slog.NewTextHandler(t.Output(), nil)))
-	testbed.Check(t, err)
-	ctx, cancel := context.WithCancel(t.Context())
-	var running sync.WaitGroup
-	running.Go(func() {
-		defer s.Close()
-		if err := s.Run(ctx); err != nil {
-			t.Errorf("the service failed: %v", err)
-		}
-	})
-	stop = func() {
-		cancel()
-		running.Wait()
-	}
-	t.Cleanup(stop)
-	return s.Addr(), stop
+	d.DSN = dsn
+	return testbed.StartService(t, d.Settings(), "", 0)
 }

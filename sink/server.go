@@ -208,6 +208,20 @@ func (s Server) Only(host string) *Server {
 	return &s
 }
 
+// ClockLead returns how far the server's clock is ahead of this machine's, at the least.
+func (s *Server) ClockLead(ctx context.Context) (lead time.Duration, err error) {
+	err = s.outside(func(conn driver.Conn) error {
+		if err := conn.Ping(ctx); err != nil { // so that connecting is not timed
+			return err
+		}
+		asked := time.Now()
+		now, err := (&DB{conn: conn}).Now(ctx)
+		lead = max(time.Until(now), min(now.Sub(asked), 0))
+		return err
+	})
+	return lead, s.explain(err)
+}
+
 func (s *Server) explain(err error) error {
 	if hasCode(err, codeRequirePassword, codeAccessDenied, codeBadCredentials) {
 		reason, _, _ := strings.Cut(err.Error(), "\n")

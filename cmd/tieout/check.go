@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/tieout/tieout/feeds/decode"
+	"github.com/tieout/tieout/internal/words"
 	"github.com/tieout/tieout/reconcile"
 )
 
@@ -97,7 +98,6 @@ func newReport(format string, out *bufio.Writer, stderr io.Writer) (report, erro
 
 // inactiveChecks says, a line for each reason, what was not looked for and in which accounts.
 func inactiveChecks(coverage reconcile.Coverage, policy *reconcile.Policy) []string {
-	const named = 5
 	accounts := map[string][]string{}
 	for account := range coverage {
 		for _, c := range coverage.Explain(account, policy) {
@@ -109,11 +109,7 @@ func inactiveChecks(coverage reconcile.Coverage, policy *reconcile.Policy) []str
 	}
 	var lines []string
 	for _, why := range slices.Sorted(maps.Keys(accounts)) {
-		names := slices.Sorted(slices.Values(accounts[why]))
-		if len(names) > named {
-			names = append(names[:named], "and "+thousands(len(names)-named)+" more")
-		}
-		lines = append(lines, fmt.Sprintf("Not looked for in %s: %s.", strings.Join(names, ", "), why))
+		lines = append(lines, fmt.Sprintf("Not looked for in %s: %s.", words.Listed(slices.Sorted(slices.Values(accounts[why]))), why))
 	}
 	return lines
 }

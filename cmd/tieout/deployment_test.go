@@ -3,10 +3,8 @@ package main
 import (
 	"context"
 	"fmt"
-	"log/slog"
 	"os"
 	"os/exec"
-	"sync"
 	"testing"
 	"time"
 
@@ -14,9 +12,6 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/tieout/tieout/internal/embedded"
-	"github.com/tieout/tieout/internal/policyfile"
-	"github.com/tieout/tieout/internal/service"
-	"github.com/tieout/tieout/internal/settings"
 	"github.com/tieout/tieout/internal/testbed"
 	"github.com/tieout/tieout/internal/traffic"
 	"github.com/tieout/tieout/sink"
@@ -112,27 +107,10 @@ type replica struct {
 // start runs the service under a policy, with its clock moved by shift.
 func (d *deployment) start(policy string, shift time.Duration) replica {
 	d.t.Helper()
-	file, err := policyfile.Parse("policy", []byte(policy), policyfile.ForService)
-	testbed.Check(d.t, err)
-	s, err := service.Open(d.t.Context(), settings.Settings{
-		KafkaBrokers: d.Cluster.Brokers[0], ClickHouseDSN: d.DSN, HTTPAddr: "127.0.0.1:0", FactsPartitions: "4",
-		AttemptsTopic: d.Names.Attempts, FeedTopic: d.Names.Feed, Group: d.Names.Group, SchemaRegistryURL: d.schemaRegistry,
-	}, file, slog.New(slog.NewTextHandler(d.t.Output(), nil)))
-	testbed.Check(d.t, err)
-	s.Clock.Shift = shift
-
-	ctx, cancel := context.WithCancel(d.t.Context())
-	ended := make(chan error)
-	go func() { ended <- s.Run(ctx) }()
-	stop := sync.OnceFunc(func() {
-		cancel()
-		if err := <-ended; err != nil {
-			d.t.Errorf("the service failed: %v", err)
-		}
-		s.Close()
-	})
-	d.t.Cleanup(stop)
-	return replica{s.Addr(), func() { d.awaitRest(shift, s.Addr()) }, stop}
+	s := d.Settings()
+	s.SchemaRegistryURL = d.schemaRegistry
+	addr, stop := testbed.StartService(d.t, s, policy, shift)
+	return replica{addr, func() { d.awaitRest(shift, addr) }, stop}
 }
 
 // spawn runs a command in a process of its own, and returns once its service has started.

@@ -35,6 +35,7 @@ var commands = []command{
 	{"demo", "[--keep]", "Play traffic with planted faults through the real service, and show what it finds", demo},
 	{"local", "--data DIR", "Run the service on embedded Kafka and ClickHouse, for your own events", local},
 	{"run", "", "Run the service, as the TIEOUT_ environment variables say", run},
+	{"doctor", "[--sample N] [--timeout D] [--format table|jsonl]", "Examine a deployment, with the service's settings, and say how to fix what is wrong", examine},
 	{"check", "[--config F] [--mapping M] [--provider P] [--at TIME] [--format table|csv|jsonl] FILE...", "Apply the rules to events, reports and bank statements, with no servers", check},
 	{"import", "[--config F] [--mapping M] [--provider P] [--dry-run] [--withdraw] FILE...", "Publish events, reports and bank statements to Kafka", importFiles},
 	{"replay", "[--topic T]", "Read the rejected records again, once their mapping is mended", replay},
@@ -90,7 +91,7 @@ func dispatch(args []string, stdout, stderr io.Writer) int {
 	case errors.Is(err, context.Canceled):
 		err = errors.New("interrupted")
 	}
-	fmt.Fprintln(stderr, "tieout:", printable(strings.Join(strings.Fields(err.Error()), " ")))
+	fmt.Fprintln(stderr, "tieout:", oneLine(err.Error()))
 	return exitCouldNotRun
 }
 

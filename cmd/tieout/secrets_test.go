@@ -125,6 +125,8 @@ func TestNoSecretIsShownOrStored(t *testing.T) {
 		if wantNone(t, "a failure to start", string(output), unwanted...); !strings.HasPrefix(string(output), "tieout: ") {
 			t.Errorf("%s gave %.300s", mistake, output)
 		}
+		got := runDoctor(t, append(environment, mistake))
+		wantNone(t, "the doctor's report", got.stdout+got.stderr, append(unwanted, card)...)
 	}
 
 	process := spawn(t, environment, "run")

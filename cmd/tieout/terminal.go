@@ -8,8 +8,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"golang.org/x/text/language"
-	"golang.org/x/text/message"
+	"github.com/tieout/tieout/internal/words"
 )
 
 // printable spells out whatever a terminal would obey instead of showing.
@@ -20,14 +19,9 @@ func printable(text string) string {
 	return strconv.QuoteToGraphic(text)
 }
 
-func thousands(n int) string { return message.NewPrinter(language.English).Sprint(n) }
+func oneLine(text string) string { return printable(strings.Join(strings.Fields(text), " ")) }
 
-func counted(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return thousands(n) + " " + noun + "s"
-}
+var thousands, counted = words.Thousands, words.Counted
 
 // writeTable aligns rows under the first, and the named columns to the right.
 func writeTable(w io.Writer, rows [][]string, alignRight ...string) {

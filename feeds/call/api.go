@@ -88,7 +88,13 @@ func (a Answer) Refusal() error {
 	if Unauthorised(a) || a.Status == http.StatusForbidden || blamesCredentials.MatchString(words) {
 		return credentialsError{err}
 	}
-	return err
+	return RefusalError{err, a.Status}
+}
+
+// RefusalError means that the provider turned a request down, and did not blame the credentials.
+type RefusalError struct {
+	error
+	Status int
 }
 
 // Tilopay, for one, refuses credentials with HTTP 200.

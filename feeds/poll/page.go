@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/tieout/tieout/feeds/call"
 	"github.com/tieout/tieout/feeds/decode"
@@ -21,6 +22,13 @@ type page struct {
 	rows     int
 	// err means that the page was not read, and the cursor must not move.
 	err error
+}
+
+// Try reads the page that the service would read next, and keeps nothing.
+func Try(ctx context.Context, policy *reconcile.Policy, feed Feed, stored map[reconcile.AccountID]reconcile.FeedPosition) ([]reconcile.Event, []reconcile.Rejected, error) {
+	p := Poller{Config: Config{Policy: policy, Now: func() reconcile.Time { return reconcile.TimeOf(time.Now()) }}}
+	pg := p.fetch(ctx, feed, feed.positionIn(stored).Cursor)
+	return pg.events, pg.rejected, pg.err
 }
 
 func (p *Poller) fetch(ctx context.Context, feed Feed, cursor string) page {

@@ -34,6 +34,14 @@ type Feed struct {
 	Rate float64
 }
 
+// positionIn returns where to read on from. A feed whose start has been changed begins anew.
+func (f Feed) positionIn(stored map[reconcile.AccountID]reconcile.FeedPosition) reconcile.FeedPosition {
+	if position, known := stored[f.Account]; known && position.Start == f.Start {
+		return position
+	}
+	return reconcile.FeedPosition{Start: f.Start, Cursor: f.Start}
+}
+
 // Config is what a Poller works with.
 type Config struct {
 	Policy *reconcile.Policy
@@ -80,10 +88,7 @@ const (
 // Run pulls a feed until ctx ends.
 func (p *Poller) Run(ctx context.Context, feed Feed) {
 	positions, err := p.Load(ctx)
-	position, known := positions[feed.Account]
-	if !known || position.Start != feed.Start {
-		position = reconcile.FeedPosition{Start: feed.Start, Cursor: feed.Start}
-	}
+	position := feed.positionIn(positions)
 	vouch := func(d time.Duration) { position.VouchedUntil = p.Now().Add(d + slack) }
 	labels := prometheus.Labels{"provider": feed.Account.Provider, "account": feed.Account.Account}
 	pages := p.pages.MustCurryWith(labels)

@@ -4,8 +4,6 @@ package service
 import (
 	"cmp"
 	"context"
-	"crypto/tls"
-	"errors"
 	"fmt"
 	"log/slog"
 	"net"
@@ -19,7 +17,6 @@ import (
 	"github.com/tieout/tieout/internal/health"
 	"github.com/tieout/tieout/internal/policyfile"
 	"github.com/tieout/tieout/internal/settings"
-	"github.com/tieout/tieout/reconcile"
 	"github.com/tieout/tieout/sink"
 )
 
@@ -49,23 +46,9 @@ func Open(ctx context.Context, s settings.Settings, policy policyfile.File, log 
 	}()
 	service.registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	p := &service.pipeline
-	*p = consumer.Pipeline{
-		Policy: policy.Policy, Dialects: policy.Topics, Accounts: policy.Accounts, Feeds: policy.Feeds,
-		Sources: policy.Sources, ReferenceKeys: policy.ReferenceKeys, Clock: &service.Clock,
-		Health: health.NewMonitor(log, service.registry), Log: log, Registry: service.registry,
-	}
-
-	var clusterErr, namesErr, partitionsErr error
-	p.Cluster, clusterErr = s.Cluster()
-	p.Names, namesErr = s.Names(policy.TopicNames()...)
-	memory, cacheErr := s.Memory()
-	p.CacheBytes, p.StepBytes = memory.Cache, memory.Step
-	p.FactsPartitions, partitionsErr = s.NewFactsPartitions()
-	if err := cmp.Or(clusterErr, namesErr, cacheErr, partitionsErr); err != nil {
+	*p = consumer.Pipeline{Clock: &service.Clock, Health: health.NewMonitor(log, service.registry), Log: log, Registry: service.registry}
+	if err := cmp.Or(Configure(p, s, policy)...); err != nil {
 		return nil, err
-	}
-	if s.ClickHouseDSN == "" {
-		return nil, errors.New("TIEOUT_CLICKHOUSE_DSN is not set: set it to a DSN such as clickhouse://user:password@host:9000/tieout")
 	}
 	if service.listener, err = net.Listen("tcp", s.ListenAddr()); err != nil {
 		return nil, fmt.Errorf("%w: change TIEOUT_HTTP_ADDR", err)
@@ -79,7 +62,7 @@ func Open(ctx context.Context, s settings.Settings, policy policyfile.File, log 
 		return nil, settings.AdviseOnKafka(err)
 	}
 	defer kafka.Close()
-	if service.DB, err = openDatabase(ctx, s); err != nil {
+	if service.DB, err = OnClickHouse(ctx, s, sink.Open); err != nil {
 		return nil, err
 	}
 	p.Store = service.DB
@@ -90,27 +73,6 @@ func Open(ctx context.Context, s settings.Settings, policy policyfile.File, log 
 		return nil, err
 	}
 	return service, p.Open()
-}
-
-func openDatabase(ctx context.Context, s settings.Settings) (*sink.DB, error) {
-	secure, err := s.ClickHouseTLS()
-	if err != nil {
-		return nil, err
-	}
-	db, err := sink.Open(ctx, s.ClickHouseDSN, secure)
-	err = s.Secrets().HideIn(err)
-	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
-	switch {
-	case err == nil, errors.Is(err, reconcile.ErrNewerFormat):
-		return db, err
-	case errors.Is(err, sink.ErrBadDSN), errors.Is(err, sink.ErrUnsafe):
-		return nil, fmt.Errorf("TIEOUT_CLICKHOUSE_DSN %w", err)
-	case errors.Is(err, sink.ErrRefused):
-		return nil, fmt.Errorf("%w: check the user and password in TIEOUT_CLICKHOUSE_DSN, and that user's grants", err)
-	case untrusted:
-		return nil, fmt.Errorf("%w: check TIEOUT_CLICKHOUSE_TLS_CA_FILE", err)
-	}
-	return nil, fmt.Errorf("%w: check TIEOUT_CLICKHOUSE_DSN (the native port is usually 9000, or 9440 with ?secure=true)", err)
 }
 
 // Addr returns where the probes and metrics are served.
