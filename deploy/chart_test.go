@@ -371,3 +371,15 @@ func TestTheAlertmanagerConfigSaysWhatThePlainFileDoes(t *testing.T) {
 	}
 	want(t, "the routing", strings.Join(got, ""), strings.Join(wanted, ""))
 }
+
+func TestTheGuidesValuesRender(t *testing.T) {
+	t.Parallel()
+	var files []string
+	for _, block := range regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllStringSubmatch(readFile(t, "../docs/kubernetes.md"), -1) {
+		files = append(files, writeFile(t, "values.yaml", block[1]))
+	}
+	m := render(t, files...)
+	for _, kind := range []string{"ServiceMonitor", "PrometheusRule", "AlertmanagerConfig", "Ingress"} {
+		want(t, "having a "+kind, m.byKind[kind] != nil, true)
+	}
+}
