@@ -110,6 +110,13 @@ func installUpgradeAndRemove(t *testing.T, n namespace, startNode func(...string
 		want(t, "the answer to "+path+" beside the webhooks", status, http.StatusNotFound)
 	}
 
+	t.Log("its test runs the doctor, whose pod is not taken for a replica")
+	n.must("helm", "test", "tieout")
+	doctor := k.pods(false)[len(k.pods(false))-1]
+	want(t, "the doctor's verdict", strings.Contains(doctor.log(), "\n0 failures"), true)
+	want(t, "the port behind the Ingress, with the doctor's pod there", first.port(ingressPort(t, n)), public)
+	n.must("kubectl", "delete", "pod", "tieout-doctor")
+
 	t.Log("a wrong policy never replaces the pod that works")
 	upgrade(policy + "defaults: {grce: 1m}")
 	wantError(t, k.rollout(), "defaults.grce: unknown key")

@@ -130,6 +130,7 @@ func TestAWrongSettingGetsOneLineThatNamesIt(t *testing.T) {
 			strings.Replace(bed.NewDSN(), "@", "@"+nowhere+",", 1), "several hosts"},
 		{"TIEOUT_SCHEMA_REGISTRY_URL=http://" + nowhere, "check TIEOUT_SCHEMA_REGISTRY_URL"},
 		{"TIEOUT_HTTP_ADDR=" + bed.ClickHouse.Addr(), "change TIEOUT_HTTP_ADDR"},
+		{"TIEOUT_WEBHOOK_ADDR=" + bed.ClickHouse.Addr(), "change TIEOUT_WEBHOOK_ADDR"},
 		{"TIEOUT_FEED_TOPIC=provider-fed", "topic provider-fed does not exist"},
 		{"TIEOUT_GROUP=a/b", "TIEOUT_GROUP"},
 		{"TIEOUT_CACHE_MIB=1GB", "TIEOUT_CACHE_MIB"},

@@ -1,4 +1,4 @@
-# Amazon MSK from EKS, with IAM. docs/kubernetes.md has the role's policy.
+# Amazon MSK from EKS, with IAM. docs/permissions.md has the role's actions.
 kafka:
   brokers:
     - b-1.payments.abc123.c2.kafka.eu-west-1.amazonaws.com:9098
