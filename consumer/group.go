@@ -75,13 +75,29 @@ func (m *member) poll(ctx context.Context, until time.Time, limit int) (kgo.Fetc
 	return fetches, nil
 }
 
-// release commits everything polled, and lets a rebalance go ahead. A commit
-// that fails is made good by the next, or its records are read again.
+// release commits everything polled, and lets a rebalance go ahead.
 func (m *member) release(ctx context.Context) {
-	defer m.client.AllowRebalance()
+	m.commit(ctx, m.polled())
+	m.client.AllowRebalance()
+}
+
+// polled holds the place of the last record that was polled in each partition, unless it is committed.
+type polled []*kgo.Record
+
+func (m *member) polled() (last polled) {
+	for topic, partitions := range m.client.UncommittedOffsets() {
+		for partition, next := range partitions {
+			last = append(last, &kgo.Record{Topic: topic, Partition: partition, LeaderEpoch: next.Epoch, Offset: next.Offset - 1})
+		}
+	}
+	return last
+}
+
+// commit may fail: the next makes that good, or the records are read again.
+func (m *member) commit(ctx context.Context, last polled) {
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
 	defer cancel()
-	err := m.client.CommitUncommittedOffsets(ctx)
+	err := m.client.CommitRecords(ctx, last...)
 	if errors.Is(err, kerr.RebalanceInProgress) || errors.Is(err, kerr.IllegalGeneration) || errors.Is(err, kerr.UnknownMemberID) {
 		err = nil
 	}

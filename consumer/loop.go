@@ -6,6 +6,7 @@ import (
 	"maps"
 	"math/rand/v2"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -40,6 +41,9 @@ type loop struct {
 	provenEnds offsets
 	echoes     echoes
 	lastWrite  time.Time
+	// unstored is the step that is being stored, if one is. No rebalance goes ahead meanwhile.
+	unstored       *step
+	rebalanceWaits atomic.Bool
 	// receipt is that of the last step that wrote, and checkedReceipt one from before the last check.
 	receipt, checkedReceipt reconcile.Receipt
 	receiptCheckedAt        time.Time
@@ -48,35 +52,32 @@ type loop struct {
 	stopLeading func()
 }
 
-func (p *Pipeline) runJudge(stop, work context.Context, prover *prover) error {
-	owned := &assignment{owned: map[int32]bool{}}
-	m, err := p.join(p.Names.JudgeGroup(), []string{p.Names.Facts()},
-		kgo.OnPartitionsAssigned(owned.setter(true)), kgo.OnPartitionsRevoked(owned.setter(false)), kgo.OnPartitionsLost(owned.setter(false)))
+func (p *Pipeline) runJudge(stop, work context.Context, prover *prover) (err error) {
+	l := loop{prover: prover, assignment: &assignment{owned: map[int32]bool{}}, lateness: rate.Sometimes{Interval: lateAfter}}
+	l.member, err = p.join(p.Names.JudgeGroup(), []string{p.Names.Facts()},
+		kgo.OnPartitionsAssigned(l.assignment.setter(true)), kgo.OnPartitionsRevoked(l.assignment.setter(false)), kgo.OnPartitionsLost(l.assignment.setter(false)),
+		kgo.OnPartitionsCallbackBlocked(func(context.Context, *kgo.Client) { l.rebalanceWaits.Store(true) }))
 	if err != nil {
 		return err
 	}
-	defer m.leave()
-	l := loop{member: m, prover: prover, assignment: owned, lateness: rate.Sometimes{Interval: lateAfter}}
+	defer l.leave()
 	defer l.dismissJudge()
 	defer l.setLeading(work, false)
 
-	for stop.Err() == nil {
-		if err := l.gather(stop, work); err != nil {
+	for stop.Err() == nil || l.unstored != nil {
+		isBehind, err := l.gather(stop, work)
+		if err == nil {
+			err = l.step(work, isBehind && stop.Err() == nil)
+		}
+		if err != nil {
 			return err
 		}
-		if err := l.step(work); err != nil {
-			return err
-		}
-		if err := l.checkReceipt(work); err != nil {
-			return err
-		}
-		m.release(l.echoes.onCommits(work, l.receipt))
 	}
 	return nil
 }
 
-// gather hands the judge messages until it is time for a step.
-func (l *loop) gather(stop, work context.Context) error {
+// gather hands the judge messages until it is time for a step, and reports whether more are waiting.
+func (l *loop) gather(stop, work context.Context) (isBehind bool, err error) {
 	began := time.Now()
 	until := later(l.lastWrite.Add(stepInterval), began.Add(idleTick))
 	for {
@@ -85,18 +86,19 @@ func (l *loop) gather(stop, work context.Context) error {
 			err = l.followAssignment(work)
 		}
 		if err != nil || l.judge == nil {
-			return err
+			return false, err
 		}
 		for r := range fetches.RecordsAll() {
 			if err := l.receive(r); err != nil {
-				return fmt.Errorf("%s partition %d offset %d: %w", r.Topic, r.Partition, r.Offset, err)
+				return false, fmt.Errorf("%s partition %d offset %d: %w", r.Topic, r.Partition, r.Offset, err)
 			}
 		}
-		if hasMore(fetches) && time.Since(began) < longestGather {
+		// A step that began now would only wait for the last, and end up small.
+		if isBehind = hasMore(fetches); isBehind && time.Since(began) < longestGather || l.judge.IsSaving() {
 			until = later(until, time.Now().Add(idleTick))
 		}
 		if stop.Err() != nil || l.judge.Burden() >= l.StepBytes || time.Now().After(until) {
-			return nil
+			return isBehind, nil
 		}
 	}
 }
@@ -180,33 +182,6 @@ func (l *loop) setLeading(ctx context.Context, on bool) {
 func (l *loop) dismissJudge() {
 	if l.judge != nil {
 		l.judge.Close()
-		l.judge = nil
+		l.judge, l.unstored = nil, nil
 	}
-}
-
-func (l *loop) step(ctx context.Context) error {
-	pr, isProven := l.prover.provenAt(l.read)
-	if l.judge == nil {
-		l.metrics.observeProgress(pr.at, false)
-		return nil
-	}
-	if isProven && pr.at > l.assignedAt {
-		l.judge.Prove(pr.at, !maps.Equal(pr.target, l.provenEnds))
-		l.provenEnds = pr.target
-	}
-	began := time.Now()
-	stats, err := l.judge.Step(ctx)
-	if err != nil {
-		return err
-	}
-	if l.echoes.note(stats.DeepestHop); stats.Cases > 0 {
-		l.lastWrite, l.receipt = began, stats.Receipt
-		l.Log.Debug("step", "messages", stats.Messages, "cases", stats.Cases, "cache_misses", stats.Loaded, "took", time.Since(began))
-		l.metrics.observeStep(stats, time.Since(began))
-	}
-	until := l.judge.JudgedUntil()
-	if l.metrics.observeProgress(until, l.judge.Rejudging()); l.Clock.Now() > max(until, l.assignedAt).Add(lateAfter) {
-		l.lateness.Do(func() { l.Log.Warn("behind: no finding opens until the input is read", "unread", l.prover.holdUp()) })
-	}
-	return nil
 }

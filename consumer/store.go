@@ -123,8 +123,12 @@ func (s patientStore) Checks(ctx context.Context, partitions []int32, before rec
 	return retried(ctx, s, "reading due checks", func() ([]reconcile.Visit, error) { return s.store.Checks(ctx, partitions, before, limitEach) })
 }
 
-func (s patientStore) Outdated(ctx context.Context, partitions []int32, bases []reconcile.Basis, from reconcile.Time, limit int) ([]reconcile.Visit, error) {
-	return retried(ctx, s, "finding outdated verdicts", func() ([]reconcile.Visit, error) { return s.store.Outdated(ctx, partitions, bases, from, limit) })
+func (s patientStore) Stretch(ctx context.Context, from reconcile.Time, payments int) (reconcile.Time, error) {
+	return retried(ctx, s, "finding outdated verdicts", func() (reconcile.Time, error) { return s.store.Stretch(ctx, from, payments) })
+}
+
+func (s patientStore) Outdated(ctx context.Context, partitions []int32, bases []reconcile.Basis, from, until reconcile.Time, limit int) ([]reconcile.Visit, error) {
+	return retried(ctx, s, "finding outdated verdicts", func() ([]reconcile.Visit, error) { return s.store.Outdated(ctx, partitions, bases, from, until, limit) })
 }
 
 func (s patientStore) Shown(ctx context.Context, partitions []int32, afterID string, limit int) ([]reconcile.Visit, error) {

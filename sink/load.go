@@ -56,9 +56,17 @@ func (db *DB) Checks(ctx context.Context, partitions []int32, before reconcile.T
 		ORDER BY check_confirming, amount_minor DESC LIMIT ? BY provider, account`, int64(before), partitions, limitEach)
 }
 
-// Outdated returns the payments born at or after from that were judged under
-// another basis, oldest first.
-func (db *DB) Outdated(ctx context.Context, partitions []int32, bases []reconcile.Basis, from reconcile.Time, limit int) ([]reconcile.Visit, error) {
+// Stretch returns a time by which about so many payments have been born since from, or Never if fewer have.
+func (db *DB) Stretch(ctx context.Context, from reconcile.Time, payments int) (reconcile.Time, error) {
+	until := reconcile.Never
+	err := db.Query(clickhouse.Context(ctx, inBackground),
+		"SELECT toUnixTimestamp64Nano(born) FROM payment_rows WHERE born >= fromUnixTimestamp64Milli(?) ORDER BY born LIMIT 1 OFFSET ?",
+		[]any{from.Milli(), payments}, []any{(*int64)(&until)}, func() error { return nil })
+	return until, err
+}
+
+// Outdated returns the payments born between two times, or at them, that were judged under another basis, oldest first.
+func (db *DB) Outdated(ctx context.Context, partitions []int32, bases []reconcile.Basis, from, until reconcile.Time, limit int) ([]reconcile.Visit, error) {
 	table, err := ext.NewTable("bases", ext.Column("provider", "String"), ext.Column("account", "String"),
 		ext.Column("terms", "UInt32"), ext.Column("history", "Int64"),
 		ext.Column("settlement", "Int64"), ext.Column("confirmation", "Int64"), ext.Column("booking", "Int64"),
@@ -75,9 +83,9 @@ func (db *DB) Outdated(ctx context.Context, partitions []int32, bases []reconcil
 			return nil, err
 		}
 	}
-	return db.visits(clickhouse.Context(ctx, clickhouse.WithExternalTable(table)),
+	return db.visits(clickhouse.Context(ctx, clickhouse.WithExternalTable(table), inBackground),
 		`toUnixTimestamp64Nano(born) FROM payment_rows AS p FINAL JOIN bases AS b USING (provider, account)
-		WHERE born >= fromUnixTimestamp64Milli(?) AND has(?, shard) AND (p.terms != b.terms
+		WHERE born BETWEEN fromUnixTimestamp64Milli(?) AND fromUnixTimestamp64Milli(?) AND has(?, shard) AND (p.terms != b.terms
 			OR bitTest(awaits, ?) AND since != history
 			OR bitTest(awaits, ?) AND first_at >= settlement
 			OR bitTest(awaits, ?) AND first_at >= confirmation
@@ -85,7 +93,7 @@ func (db *DB) Outdated(ctx context.Context, partitions []int32, bases []reconcil
 			OR bitTest(awaits, ?) AND bare_id = 0
 			OR bitTest(awaits, ?) AND claimed = 0)
 		ORDER BY born LIMIT ?`,
-		from.Milli(), partitions, uint8(reconcile.ProofHistory), uint8(reconcile.ProofSettlement),
+		from.Milli(), until.Milli(), partitions, uint8(reconcile.ProofHistory), uint8(reconcile.ProofSettlement),
 		uint8(reconcile.ProofConfirmation), uint8(reconcile.ProofBooking), uint8(reconcile.ProofBareID), uint8(reconcile.ProofClaimed), limit)
 }
 

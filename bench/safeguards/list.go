@@ -34,9 +34,11 @@ var safeguards = []safeguard{
 	{"a quorum of replicas", "sink/server.go", ofSink("TestAReadSeesWhatAnotherReplicaAcknowledgedBeforeItDied"), []edit{
 		{`settings["insert_quorum"] = "auto"`, ""},
 	}},
-	{"forwards before the insert", "consumer/judge/judge.go", simulation, []edit{
-		{"err := j.Forwarder.Flush(ctx);", "err := j.Store.Save(ctx, b);"},
-		{"return j.Store.Save(ctx, b)", "return j.Forwarder.Flush(ctx)"},
+	{"forwards before the insert", "consumer/judge/saving.go", simulation, []edit{
+		{"err := j.Forwarder.Flush(ctx);", "err := j.Store.Save(ctx, b); err != nil {\nreturn err\n} else if err := j.Forwarder.Flush(ctx);"},
+	}},
+	{"waiting for the last step before a read", "consumer/judge/judge.go", simulation, []edit{
+		{"if err := j.saving.wait(); err != nil {", "if err := ctx.Err(); err != nil {"},
 	}},
 	{"resending a forward that changed back", "consumer/judge/case.go", ofJudge("TestAClaimSentBeforeACrashIsTakenBack"), []edit{
 		{"j.unchanged = slices.DeleteFunc(j.unchanged, func(f reconcile.Forward) bool { return !f.Among(j.news) })", ""},
@@ -98,8 +100,8 @@ var safeguards = []safeguard{
 	{"the tie-out's hold for an unfinished import", "consumer/tier.go", ofConsumer("TestTheTieOutWaitsForAnUnfinishedImport"), []edit{
 		{"case importing ||", "case importing && false ||"},
 	}},
-	{"committing facts after the store", "consumer/loop.go", ofService("TestFactsAreCommittedOnlyOnceTheyAreStored"), []edit{
-		{"if err := l.step(work);", "m.release(l.echoes.onCommits(work, l.receipt))\nif err := l.step(work);"},
+	{"committing facts after the store", "consumer/step.go", ofService("TestFactsAreCommittedOnlyOnceTheyAreStored"), []edit{
+		{"if err := l.judge.AwaitStored(ctx);", "l.commit(ctx, this.polled)\nif err := l.judge.AwaitStored(ctx);"},
 	}},
 	{"committing input after its facts", "consumer/intake.go", ofService("TestInputIsCommittedOnlyOnceItsFactsAreWritten"), []edit{
 		{"if err := in.delivery.flush(work);", "m.release(work)\nif err := in.delivery.flush(work);"},

@@ -58,6 +58,8 @@ func (c *census) advance(ctx context.Context, store Store) error {
 	return nil
 }
 
+func (c *census) isCounting() bool { return len(c.left) > 0 && c.room > 0 }
+
 func (c *census) covers(hash uint64) bool { return len(c.left) == 0 || hash < c.left[0].First }
 
 // bitsOf keeps a case's bits in one word, so that a look costs one read of memory.

@@ -22,8 +22,10 @@ type Store interface {
 	Deadlines(ctx context.Context, partitions []int32, before reconcile.Time, limit int) ([]reconcile.Visit, error)
 	// Checks returns each account's most pressing status checks that are due before a time.
 	Checks(ctx context.Context, partitions []int32, before reconcile.Time, limitEach int) ([]reconcile.Visit, error)
-	// Outdated returns the payments born at or after from that were judged under another basis, oldest first.
-	Outdated(ctx context.Context, partitions []int32, bases []reconcile.Basis, from reconcile.Time, limit int) ([]reconcile.Visit, error)
+	// Stretch returns a time by which about so many payments have been born since from, or Never if fewer have.
+	Stretch(ctx context.Context, from reconcile.Time, payments int) (reconcile.Time, error)
+	// Outdated returns the payments born between two times, or at them, that were judged under another basis, oldest first.
+	Outdated(ctx context.Context, partitions []int32, bases []reconcile.Basis, from, until reconcile.Time, limit int) ([]reconcile.Visit, error)
 	// Shown returns a page of the findings that users see as open.
 	Shown(ctx context.Context, partitions []int32, afterID string, limit int) ([]reconcile.Visit, error)
 }

@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"golang.org/x/sync/errgroup"
 
@@ -40,7 +41,8 @@ type Judge struct {
 	agenda  agenda
 	surveys surveys
 	touched touched
-	batch   reconcile.Batch
+	batch   *reconcile.Batch
+	saving  saving
 
 	// The rest is reused from one case to the next.
 	record          reconcile.Record
@@ -66,7 +68,8 @@ func New(config Config, partitions []int32) *Judge {
 		agenda:          newAgenda(),
 		surveys:         newSurveys(),
 		touched:         touched{shown: map[int][]*reconcile.Published{}},
-		batch:           reconcile.Batch{Proofs: reconcile.Testimony{}, Touched: map[reconcile.BatchID]bool{}},
+		batch:           newBatch(),
+		saving:          saving{batch: newBatch()},
 	}
 	j.evidence = reconcile.NewEvidence(j.noteNewCoverage)
 	j.examiner.Rule = reconcile.Rule{Policy: config.Policy, Coverage: j.evidence.Coverage}
@@ -75,6 +78,7 @@ func New(config Config, partitions []int32) *Judge {
 
 // Close gives up the partitions.
 func (j *Judge) Close() {
+	_ = j.saving.wait() // its messages are not committed either way
 	j.surveys.stop()
 	for key := range j.agenda.asking {
 		j.Checker.Drop(key)
@@ -122,9 +126,8 @@ type Stats struct {
 	Opened []reconcile.Kind
 }
 
-// Step judges the cases that have new messages or have fallen due. When it
-// returns, the messages are durable and may be committed. After an error the
-// Judge must be closed.
+// Step judges the cases that have new messages or have fallen due. When it returns,
+// they are being stored, and those of the step before are durable. After an error the Judge must be closed.
 func (j *Judge) Step(ctx context.Context) (Stats, error) {
 	stats := Stats{Messages: j.Received()}
 	if err := j.refreshCoverage(ctx); err != nil {
@@ -133,8 +136,10 @@ func (j *Judge) Step(ctx context.Context) (Stats, error) {
 	if err := j.acceptSurvey(); err != nil {
 		return stats, err
 	}
-	if err := j.census.advance(ctx, j.Store); err != nil {
-		return stats, err
+	if j.census.isCounting() {
+		if err := cmp.Or(j.saving.wait(), j.census.advance(ctx, j.Store)); err != nil {
+			return stats, err
+		}
 	}
 	j.agenda.wake(j.clock, &j.touched)
 	j.batch.At = j.Now()
@@ -144,12 +149,8 @@ func (j *Judge) Step(ctx context.Context) (Stats, error) {
 	if stats.Cases = len(j.batch.Entries); stats.Cases > 0 {
 		stats.Receipt = reconcile.Receipt{Hash: j.batch.Entries[0].Key.Hash(), Version: j.batch.Entries[0].Version}
 	}
-	if err := j.save(ctx); err != nil {
-		return stats, err
-	}
 	j.touched.reset()
-	j.startSurvey(ctx)
-	return stats, nil
+	return stats, j.startSaving(ctx)
 }
 
 func (j *Judge) refreshCoverage(ctx context.Context) error {
@@ -168,6 +169,7 @@ func (j *Judge) refreshCoverage(ctx context.Context) error {
 // judgeTouched judges the cases that are new or in the cache while one query fetches the rest.
 func (j *Judge) judgeTouched(ctx context.Context, stats *Stats) error {
 	var keys []reconcile.Key
+	j.batch.Entries = slices.Grow(j.batch.Entries, len(j.touched.cases))
 	j.cached, j.missing = j.cached[:0], j.missing[:0]
 	for n := range j.touched.cases {
 		// A case that a search names may be a frozen owner's, which the census has missed.
@@ -180,7 +182,13 @@ func (j *Judge) judgeTouched(ctx context.Context, stats *Stats) error {
 	}
 	var loading errgroup.Group
 	if stats.Loaded = len(keys); len(keys) > 0 {
-		loading.Go(func() error { return j.Store.Load(ctx, keys, j.touched.noteCopy) })
+		loading.Go(func() error {
+			// The cache may have dropped a case of the last step.
+			if err := j.saving.wait(); err != nil {
+				return err
+			}
+			return j.Store.Load(ctx, keys, j.touched.noteCopy)
+		})
 	}
 	if err := cmp.Or(j.judgeEach(j.cached, stats), loading.Wait()); err != nil {
 		return err
@@ -195,35 +203,5 @@ func (j *Judge) judgeEach(cases []int, stats *Stats) error {
 			return fmt.Errorf("judging %q of %q: %w", id.Reference, id.AccountID(), err)
 		}
 	}
-	return nil
-}
-
-// save stores the batch. Forwards go first: once a case is stored, a replay of
-// its messages changes nothing and would not send them again.
-func (j *Judge) save(ctx context.Context) error {
-	b := &j.batch
-	for account := range j.unexplained {
-		b.Checks = append(b.Checks, j.evidence.Coverage.Explain(account, j.Policy)...)
-	}
-	if len(b.Entries) == 0 && len(b.Checks) == 0 {
-		return nil
-	}
-	var saving errgroup.Group
-	saving.Go(func() error {
-		if err := j.Forwarder.Flush(ctx); err != nil {
-			return err
-		}
-		return j.Store.Save(ctx, b)
-	})
-	// Nothing reads the cache or the agenda until the batch is saved, and nothing does if it is not.
-	j.cache.index()
-	for i := range b.Entries {
-		j.agenda.schedule(&b.Entries[i], j.clock, j.Checker)
-	}
-	if err := saving.Wait(); err != nil {
-		return err
-	}
-	clear(j.unexplained)
-	b.Reset()
 	return nil
 }

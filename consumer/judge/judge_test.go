@@ -91,7 +91,11 @@ func (w *world) takeOver(offset int) *owner {
 func (o *owner) tryStep() (judge.Stats, error) {
 	testbed.Check(o.t, o.Receive(0, start, []byte(strings.Join(o.log[o.read:], ""))))
 	o.read = len(o.log)
-	return o.Step(o.t.Context())
+	stats, err := o.Step(o.t.Context())
+	if err == nil {
+		err = o.AwaitStored(o.t.Context())
+	}
+	return stats, err
 }
 
 func (o *owner) step() judge.Stats {

@@ -66,8 +66,10 @@ func compareStores(t *testing.T, db *sink.DB, m *memory, s *simulation, b *recon
 		unclaimed, err := db.HasUnclaimed(ctx, account)
 		same("unclaimed payments", []string{fmt.Sprint(unclaimed)}, []string{fmt.Sprint(m.hasUnclaimed(account))}, err)
 	}
-	visits, err = db.Outdated(ctx, partitions, bases, 0, 1000)
-	same("outdated payments", spelled(visits), spelled(m.outdated(partitions, bases, 0)), err)
+	until, err := db.Stretch(ctx, 0, 12)
+	testbed.Check(t, err)
+	visits, err = db.Outdated(ctx, partitions, bases, 0, until, 1000)
+	same("outdated payments", spelled(visits), spelled(m.outdated(partitions, bases, 0, until)), err)
 
 	proofs, _, err := db.Coverage(ctx, 0)
 	same("proofs", []string{fmt.Sprint(proofs)}, []string{fmt.Sprint(m.proofs)}, err)

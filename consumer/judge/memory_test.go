@@ -97,9 +97,9 @@ func (m *memory) checks(partitions []int32, before reconcile.Time) []reconcile.V
 	return m.visits(partitions, func(e *reconcile.Entry) (reconcile.Time, bool) { return e.Check.Due, e.Check.Due < before })
 }
 
-func (m *memory) outdated(partitions []int32, bases []reconcile.Basis, from reconcile.Time) []reconcile.Visit {
+func (m *memory) outdated(partitions []int32, bases []reconcile.Basis, from, until reconcile.Time) []reconcile.Visit {
 	return m.visits(partitions, func(e *reconcile.Entry) (reconcile.Time, bool) {
-		return e.Born, e.Born >= from && slices.ContainsFunc(bases, func(b reconcile.Basis) bool {
+		return e.Born, e.Born >= from && e.Born <= until && slices.ContainsFunc(bases, func(b reconcile.Basis) bool {
 			return b.AccountID == e.Key.Identity().AccountID() && isOutdated(e, b)
 		})
 	})

@@ -25,12 +25,22 @@ type tenant struct {
 	echo       echo
 	outbox     []reconcile.Forward
 
-	// stepCall and surveyCall are what the Judge's two threads wait for.
-	stepCall, surveyCall  *call
-	stepping, uncommitted bool
+	// These are what the Judge's three threads wait for.
+	stepCall, saveCall, surveyCall *call
+	stepping                       bool
+	// unstored is the step that is being stored, and uncommitted the last that has been.
+	unstored, uncommitted *place
 	// A zombie has lost its partitions without knowing. Only its commits are refused.
 	zombie, dead bool
-	frozenFor    int
+	// leaving means that a rebalance waits for it.
+	leaving   bool
+	frozenFor int
+}
+
+// place is what a step's commit says.
+type place struct {
+	read offsets
+	echo echo
 }
 
 // call is a request whose effects happen one by one. Its reply comes after the last.
@@ -66,10 +76,12 @@ func (o *tenant) advance() {
 	switch {
 	case o.surveyCall != nil && (o.resting || o.oneIn(3)):
 		o.play(&o.surveyCall)
+	case o.uncommitted != nil:
+		o.commit()
+	case o.saveCall != nil && (o.stepping && o.stepCall == nil || o.oneIn(3)):
+		o.play(&o.saveCall)
 	case o.stepping:
 		o.play(&o.stepCall)
-	case o.uncommitted:
-		o.commit()
 	default:
 		o.beginStep()
 	}
@@ -91,26 +103,35 @@ func (o *tenant) beginStep() {
 		o.provenEnds = pr.target
 	}
 	o.stepping = true
+	overlaps := !o.resting && !o.leaving && o.oneIn(2)
 	go func() {
 		stats, err := o.judge.Step(context.Background())
-		if !errors.Is(err, errKilled) {
-			o.check(err)
-		}
 		for hop := range stats.DeepestHop {
 			o.echo.steps[hop]++
 		}
-		o.stepping, o.uncommitted = false, true
+		if err == nil {
+			o.uncommitted, o.unstored = o.unstored, &place{o.read, o.echo}
+		}
+		if err == nil && !overlaps {
+			if err = o.judge.AwaitStored(context.Background()); err == nil {
+				o.uncommitted, o.unstored = o.unstored, nil
+			}
+		}
+		if o.stepping = false; !errors.Is(err, errKilled) {
+			o.check(err)
+		}
 	}()
 	synctest.Wait()
 }
 
 func (o *tenant) commit() {
-	if o.uncommitted = false; o.zombie || !o.resting && o.oneIn(10) {
+	stored := o.uncommitted
+	if o.uncommitted = nil; o.zombie || !o.resting && o.oneIn(10) {
 		return
 	}
 	for _, p := range o.partitions {
-		if o.read[p] > o.committed[p] {
-			o.committed[p], o.echoes[p] = o.read[p], o.echo
+		if stored.read[p] > o.committed[p] {
+			o.committed[p], o.echoes[p] = stored.read[p], stored.echo
 		}
 	}
 }
@@ -118,7 +139,7 @@ func (o *tenant) commit() {
 // kill ends the process. Whatever its calls have done so far stays done, and unacknowledged.
 func (o *tenant) kill() {
 	o.dead = true
-	for _, c := range []*call{o.stepCall, o.surveyCall} {
+	for _, c := range []*call{o.stepCall, o.saveCall, o.surveyCall} {
 		if c != nil {
 			c.reply <- errKilled
 			synctest.Wait()
@@ -154,7 +175,7 @@ func (o *tenant) Save(_ context.Context, saved *reconcile.Batch) error {
 	if !o.resting && o.oneIn(8) { // an acknowledgement is lost, and the Save starts again
 		writes = append(o.inserts(b)[:o.IntN(len(writes)+1)], writes...)
 	}
-	err := o.await(&o.stepCall, writes...)
+	err := o.await(&o.saveCall, writes...)
 	o.batches = append(o.batches, b)
 	return err
 }
@@ -205,8 +226,19 @@ func (o *tenant) Checks(_ context.Context, partitions []int32, before reconcile.
 	return o.survey(func() []reconcile.Visit { return o.store.checks(partitions, before) })
 }
 
-func (o *tenant) Outdated(_ context.Context, partitions []int32, bases []reconcile.Basis, from reconcile.Time, _ int) ([]reconcile.Visit, error) {
-	return o.survey(func() []reconcile.Visit { return o.store.outdated(partitions, bases, from) })
+// Stretch is far shorter than it is asked to be, so that a sweep takes several searches.
+func (o *tenant) Stretch(_ context.Context, from reconcile.Time, _ int) (reconcile.Time, error) {
+	born, err := o.survey(func() []reconcile.Visit {
+		return o.store.visits(everyPartition, func(e *reconcile.Entry) (reconcile.Time, bool) { return e.Born, e.Born >= from })
+	})
+	if len(born) < 8 {
+		return reconcile.Never, err
+	}
+	return born[len(born)/2].At, err
+}
+
+func (o *tenant) Outdated(_ context.Context, partitions []int32, bases []reconcile.Basis, from, until reconcile.Time, _ int) ([]reconcile.Visit, error) {
+	return o.survey(func() []reconcile.Visit { return o.store.outdated(partitions, bases, from, until) })
 }
 
 func (o *tenant) Shown(_ context.Context, partitions []int32, afterID string, _ int) ([]reconcile.Visit, error) {

@@ -238,7 +238,7 @@ func (s *simulation) freeze(o *tenant) {
 
 // rebalance is orderly, and so waits for the end of a step.
 func (s *simulation) rebalance(o *tenant) {
-	for o.stepping || o.uncommitted {
+	for o.leaving = true; o.isBusy(); {
 		o.advance()
 	}
 	s.note("%d leaves", o.name)
@@ -280,8 +280,10 @@ func (s *simulation) rest() {
 	}
 }
 
+func (o *tenant) isBusy() bool { return o.stepping || o.unstored != nil || o.uncommitted != nil }
+
 func (o *tenant) finishStep() {
-	for o.advance(); o.stepping || o.uncommitted || o.surveyCall != nil; {
+	for o.advance(); o.isBusy() || o.surveyCall != nil; {
 		o.advance()
 	}
 }

@@ -13,7 +13,9 @@ const (
 	// Checks that did not fit drain at a provider's pace, so they are looked for at leisure.
 	refillPause      = 10 * time.Second
 	checksPerAccount = 20_000
-	pageSize         = 50_000
+	pageSize         = 100_000
+	// stretchSize is how many payments one search for outdated verdicts reads, so that none holds up the deadlines.
+	stretchSize = 1_000_000
 	// Audits start often, when a frozen owner is likeliest to wake, and slow down.
 	firstAuditPause, longestAuditPause = 30 * time.Second, 10 * time.Minute
 )
@@ -30,6 +32,7 @@ type surveys struct {
 	// basisChanged means that stored verdicts may rest on other terms or coverage.
 	basisChanged, sweeping bool
 	sweepFrom, nextSweep   reconcile.Time
+	sweepTook              time.Duration
 	// audited means that a sweep is due all the same: a frozen owner may have written under its own terms.
 	audited bool
 
@@ -136,7 +139,7 @@ func (j *Judge) refill() search {
 func (j *Judge) sweep() search {
 	s := &j.surveys
 	if !s.sweeping {
-		s.sweeping, s.basisChanged, s.audited, s.sweepFrom = true, false, false, 0
+		s.sweeping, s.basisChanged, s.audited, s.sweepFrom, s.sweepTook = true, false, false, 0, 0
 	}
 	bases := make([]reconcile.Basis, 0, len(j.evidence.Coverage))
 	for account := range j.evidence.Coverage {
@@ -144,15 +147,24 @@ func (j *Judge) sweep() search {
 	}
 	from, started := s.sweepFrom, time.Now()
 	return func(ctx context.Context) (func(), error) {
-		page, err := j.Store.Outdated(ctx, j.partitions, bases, from, pageSize)
-		// Sweeps scan every payment, so they get at most a tenth of the time.
-		rest := 9 * time.Since(started)
+		until, err := j.Store.Stretch(ctx, from, stretchSize)
+		if err != nil {
+			return nil, err
+		}
+		page, err := j.Store.Outdated(ctx, j.partitions, bases, from, until, pageSize)
+		took := time.Since(started)
 		return func() {
-			s.sweeping, s.nextSweep = len(page) == pageSize, max(s.nextSweep, j.clock.Add(rest))
 			for _, v := range page {
 				j.touched.addVisit(v)
-				s.sweepFrom = v.At
 			}
+			if s.sweepFrom = until.Add(time.Millisecond); len(page) == pageSize {
+				s.sweepFrom = page[pageSize-1].At
+			}
+			// Sweeps scan every payment, so they get at most a tenth of the time. One that finds work is no waste.
+			if len(page) < pageSize {
+				s.sweepTook += took
+			}
+			s.sweeping, s.nextSweep = s.sweepFrom != reconcile.Never, max(s.nextSweep, j.clock.Add(9*s.sweepTook))
 		}, err
 	}
 }
