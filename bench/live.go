@@ -20,7 +20,8 @@ import (
 )
 
 const (
-	liveRate, liveFor = 50_000, 40 * time.Second
+	// liveOrders have 40 seconds' worth of events.
+	liveRate, liveOrders = 50_000, 470_000
 	// A probe is a payment that is charged twice, published among the others.
 	probeProvider, probeEvery = "probe", 50 * time.Millisecond
 	lookEvery                 = 100 * time.Millisecond
@@ -45,7 +46,7 @@ func liveDelays(ctx context.Context, r *rig, seed uint64) ([]float64, error) {
 	if err != nil {
 		return nil, err
 	}
-	return r.timeLiveTraffic(ctx, replica, traffic.Traffic{Seed: seed, Stories: 1_000_000, Now: time.Now()})
+	return r.timeLiveTraffic(ctx, replica, traffic.Traffic{Seed: seed, Stories: liveOrders, Now: time.Now()})
 }
 
 // probes holds when each was published, by its number.
@@ -98,7 +99,7 @@ func (r *rig) paced(ctx context.Context, plan traffic.Traffic, p *probes) iter.S
 		for topic, value := range r.records(plan, func(*reconcile.Event) bool { return true }) {
 			if count++; count%eventsPerProbe == 0 {
 				due := began.Add(time.Duration(count) * time.Second / liveRate)
-				if due.Sub(began) > liveFor || !health.Sleep(ctx, time.Until(due)) {
+				if !health.Sleep(ctx, time.Until(due)) {
 					return
 				}
 				p.mu.Lock()

@@ -24,8 +24,7 @@ const (
 
 // largeStore measures the service on many stored payments, and returns the rate at which old ones take their lines.
 func largeStore(ctx context.Context, r *rig, seed uint64) ([]float64, error) {
-	// The last tenth of the stories is for the live traffic.
-	plan := traffic.Traffic{Seed: seed, Stories: *openOrders * 11 / 10, Now: time.Now()}
+	plan := traffic.Traffic{Seed: seed, Stories: *openOrders + liveOrders, Now: time.Now()}
 	if err := r.usePolicy(awaitingSettlement); err != nil {
 		return nil, err
 	}
@@ -42,7 +41,7 @@ func largeStore(ctx context.Context, r *rig, seed uint64) ([]float64, error) {
 	if _, err := r.timeLiveTraffic(ctx, replica, plan.Part(*openOrders, plan.Stories)); err != nil {
 		return nil, err
 	}
-	rate, err := r.timeLateLines(ctx, replica, plan.Part(0, *openOrders/10))
+	rate, err := r.timeLateLines(ctx, replica, plan.Part(0, *openOrders/5))
 	if err != nil {
 		return nil, err
 	}

@@ -82,8 +82,8 @@ func throughput(s shape) func(context.Context, *rig, uint64) ([]float64, error) 
 		if err != nil {
 			return nil, err
 		}
-		if wrong := plan.Planted().Differences(found); len(wrong) > 0 {
-			return nil, fmt.Errorf("the result is wrong in %d places, such as: %s", len(wrong), wrong[0])
+		if err := check(plan.Planted(), found); err != nil {
+			return nil, err
 		}
 
 		took := finished.Sub(began).Seconds()
@@ -95,16 +95,23 @@ func throughput(s shape) func(context.Context, *rig, uint64) ([]float64, error) 
 
 // printDisk merges each table whole, as time would, and counts all that is on disk.
 func (r *rig) printDisk(ctx context.Context, payments int) error {
+	bytesEach := func() (each uint64, err error) {
+		err = r.db.Query(ctx, "SELECT intDiv(sum(bytes_on_disk), ?) FROM system.parts WHERE active AND database = currentDatabase()",
+			[]any{payments}, []any{&each}, func() error { return nil })
+		return each, err
+	}
+	unmerged, err := bytesEach()
+	if err != nil {
+		return err
+	}
 	for _, table := range []string{"case_rows", "payment_rows", "finding_rows"} {
 		if err := r.db.Exec(ctx, "OPTIMIZE TABLE "+table+" FINAL"); err != nil {
 			return err
 		}
 	}
-	var bytes uint64
-	return r.db.Query(ctx, "SELECT sum(bytes_on_disk) FROM system.parts WHERE active AND database = currentDatabase()", nil, []any{&bytes}, func() error {
-		fmt.Printf("%d bytes of disk a payment\n", bytes/uint64(payments))
-		return nil
-	})
+	merged, err := bytesEach()
+	fmt.Printf("%d bytes of disk a payment, and %d before the last merges\n", merged, unmerged)
+	return err
 }
 
 func (r *rig) fill(ctx context.Context, events iter.Seq[*reconcile.Event], f format) (int, error) {

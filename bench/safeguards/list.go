@@ -23,7 +23,7 @@ var safeguards = []safeguard{
 		{"var both errgroup.Group", "var both errgroup.Group\nboth.Go(func() error { return db.saveProofs(ctx, b) })"},
 	}},
 	{"fsync", "sink/migrations/0001_tables.sql", ofJudge("TestWhatTheMemoryStoreKeepsClickHouseSyncsToDisk"), []edit{
-		{"4096,\n    fsync_after_insert = 1,", "4096,"},
+		{"1024,\n    fsync_after_insert = 1,", "1024,"},
 	}},
 	{"catching a replica up", "sink/replicas.go", ofSink("TestWhatWasPlantedIsFoundThoughReplicasDieUnderTraffic"), []edit{
 		{"reads = tablesIn(statement, sources())", "reads = nil"},

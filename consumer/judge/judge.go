@@ -114,7 +114,7 @@ func (j *Judge) JudgedUntil() reconcile.Time {
 }
 
 // Rejudging reports whether some stored verdicts may rest on an earlier policy or coverage.
-func (j *Judge) Rejudging() bool { return j.surveys.basisChanged || j.surveys.sweeping }
+func (j *Judge) Rejudging() bool { return j.surveys.basisChanged || j.surveys.isHurried() }
 
 // Stats describes one Step.
 type Stats struct {

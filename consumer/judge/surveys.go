@@ -34,7 +34,9 @@ type surveys struct {
 	sweepFrom, nextSweep   reconcile.Time
 	sweepTook              time.Duration
 	// audited means that a sweep is due all the same: a frozen owner may have written under its own terms.
-	audited bool
+	// Nothing waits for such a sweep, so it rests after each stretch, unless that shows it to be needed.
+	audited, hurried bool
+	nextStretch      reconcile.Time
 
 	auditAfterID string
 	auditPause   time.Duration
@@ -51,6 +53,8 @@ func (s *surveys) noteNewBasis(now reconcile.Time) {
 		s.basisChanged, s.nextSweep = true, max(s.nextSweep, now.Add(time.Millisecond))
 	}
 }
+
+func (s *surveys) isHurried() bool { return s.sweeping && s.hurried }
 
 // stop gives a search a moment to finish, since cancelling one resets its connection.
 func (s *surveys) stop() {
@@ -76,7 +80,7 @@ func (j *Judge) startSurvey(ctx context.Context) {
 		a.completeUntil() <= j.clock && j.clock < a.earliest,
 		a.checksLeft && j.clock >= s.nextRefill:
 		next = j.refill()
-	case s.sweeping || (s.basisChanged || s.audited) && j.clock >= s.nextSweep:
+	case s.isHurried(), s.basisChanged && j.clock >= s.nextSweep, !s.basisChanged && (s.sweeping || s.audited) && j.clock >= s.nextStretch:
 		next = j.sweep()
 	case j.clock >= s.nextAudit:
 		next = j.audit()
@@ -138,8 +142,8 @@ func (j *Judge) refill() search {
 // sweep finds a page of the payments that were judged under other terms or coverage.
 func (j *Judge) sweep() search {
 	s := &j.surveys
-	if !s.sweeping {
-		s.sweeping, s.basisChanged, s.audited, s.sweepFrom, s.sweepTook = true, false, false, 0, 0
+	if !s.sweeping || s.basisChanged && !s.hurried {
+		s.sweeping, s.hurried, s.basisChanged, s.audited, s.sweepFrom, s.sweepTook = true, s.basisChanged, false, false, 0, 0
 	}
 	bases := make([]reconcile.Basis, 0, len(j.evidence.Coverage))
 	for account := range j.evidence.Coverage {
@@ -160,11 +164,12 @@ func (j *Judge) sweep() search {
 			if s.sweepFrom = until.Add(time.Millisecond); len(page) == pageSize {
 				s.sweepFrom = page[pageSize-1].At
 			}
-			// Sweeps scan every payment, so they get at most a tenth of the time. One that finds work is no waste.
-			if len(page) < pageSize {
+			s.sweeping, s.hurried = s.sweepFrom != reconcile.Never, s.hurried || len(page) > 0
+			// Sweeps scan every payment, so they get at most a tenth of the time. A full page is no waste.
+			if s.nextStretch = j.clock.Add(9 * took); s.hurried && len(page) < pageSize {
 				s.sweepTook += took
+				s.nextSweep = max(s.nextSweep, j.clock.Add(9*s.sweepTook))
 			}
-			s.sweeping, s.nextSweep = s.sweepFrom != reconcile.Never, max(s.nextSweep, j.clock.Add(9*s.sweepTook))
 		}, err
 	}
 }

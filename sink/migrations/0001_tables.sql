@@ -57,7 +57,7 @@ CREATE TABLE IF NOT EXISTS case_rows (
 PRIMARY KEY hash
 ORDER BY (hash, key)
 SETTINGS default_compression_codec = 'ZSTD(1)', auto_statistics_types = '', string_serialization_version = 'single_stream',
-    index_granularity = 128, min_compress_block_size = 4096,
+    index_granularity = 128, min_compress_block_size = 1024,
     fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1;
 
 -- Rows with no state are here for their deadlines, checks and postings only: orders with
