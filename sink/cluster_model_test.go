@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
 	"net/url"
 	"reflect"
 	"slices"
@@ -31,8 +30,8 @@ type cluster struct {
 	balanced int
 	// shards is what system.clusters says.
 	shards int
-	// afterSync, if set, is called with the connection that has just caught up.
-	afterSync func(net.Conn)
+	// afterSync, if set, is called once a replica has caught up.
+	afterSync func()
 }
 
 type replica struct {
@@ -118,12 +117,6 @@ func (c *cluster) open(given *clickhouse.Options) (driver.Conn, error) {
 	conn := &replicaConn{cluster: c, replica: c.replicas[i], isQuorum: given.Settings["insert_quorum"] == "auto"}
 	options, own := *given, conn.options
 	options.Addr, options.Auth = own.Addr, own.Auth
-	options.DialContext = func(ctx context.Context, addr string) (socket net.Conn, err error) {
-		if socket, err = given.DialContext(ctx, addr); err == nil {
-			conn.socket = socket
-		}
-		return socket, err
-	}
 	var err error
 	conn.Conn, err = clickhouse.Open(&options)
 	return conn, err
@@ -134,7 +127,6 @@ type replicaConn struct {
 	*replica
 	cluster  *cluster
 	isQuorum bool
-	socket   net.Conn
 }
 
 func (c *replicaConn) reachable() error {
@@ -189,7 +181,7 @@ func (c *replicaConn) Exec(ctx context.Context, statement string, args ...any) e
 	case "SYSTEM":
 		err := errors.Join(c.Conn.Ping(ctx), c.cluster.catchUp(c.replica, words[3]))
 		if c.cluster.afterSync != nil {
-			c.cluster.afterSync(c.socket)
+			c.cluster.afterSync()
 		}
 		return err
 	case "CREATE":

@@ -3,7 +3,6 @@ package sink_test
 import (
 	"context"
 	"errors"
-	"net"
 	"regexp"
 	"slices"
 	"strings"
@@ -40,14 +39,22 @@ func TestAReadSeesWhatAnotherReplicaAcknowledgedBeforeItDied(t *testing.T) {
 
 func TestAReadStaysOnTheConnectionThatCaughtUp(t *testing.T) {
 	c := newCluster(t)
-	db := testbed.OpenDB(t, c.dsn(balancer))
-	c.afterSync = func(socket net.Conn) { _ = socket.Close() }
+	testbed.OpenDB(t, c.dsn(balancer))
+	server, err := sink.Survey(t.Context(), c.dsn(balancer)+"?conn_max_lifetime=1s", nil)
+	testbed.Check(t, err)
+	db, err := server.Connect()
+	testbed.Check(t, err)
+	defer db.Close() //nolint:errcheck // nothing was written
+
+	c.afterSync = func() { time.Sleep(time.Second) } // the driver then wants a new connection
 	if _, err := db.Pulled(t.Context(), "source"); err == nil {
 		t.Error("the read went over a new connection, which a load balancer may give to a replica that is behind")
 	}
 	c.afterSync = nil
-	_, err := db.Pulled(t.Context(), "source")
-	testbed.Check(t, err)
+	testbed.Await(t, "a read", func() bool {
+		_, err := db.Pulled(t.Context(), "source")
+		return err == nil
+	})
 }
 
 func TestHostsThatHoldOtherRowsAreRefused(t *testing.T) {
