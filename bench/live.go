@@ -121,11 +121,12 @@ func (r *rig) watch(ctx context.Context, p *probes, view string) ([]float64, err
 		p.mu.Lock()
 		sent, over := p.sent, p.over
 		p.mu.Unlock()
-		if oldest == len(sent) && over {
+		switch {
+		case oldest == len(sent) && over:
 			return slices.Sorted(maps.Values(delays)), nil
-		} else if oldest == len(sent) {
+		case oldest == len(sent):
 			continue
-		} else if time.Since(sent[oldest]) > time.Minute {
+		case time.Since(sent[oldest]) > time.Minute:
 			return nil, errors.New("a probe never showed in " + view)
 		}
 		var reference string

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"iter"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/tieout/tieout/feeds/decode"
@@ -186,11 +187,11 @@ func (r *rig) timeViews(ctx context.Context) error {
 		return err
 	}
 	for _, from := range []string{
-		"open_findings", "batches", "coverage", "payments WHERE reference = ?", "events WHERE reference = ?",
+		"open_findings", "batches", "coverage", "payments WHERE reference = ?", "events_of(reference = ?)",
 		"payments WHERE state = 'unknown'", "settlement_summary WHERE day = today() - 20", "late_reports", "unmatched_lines",
 	} {
 		var args []any
-		if from[len(from)-1] == '?' {
+		if strings.Contains(from, "?") {
 			args = append(args, reference)
 		}
 		began := time.Now()

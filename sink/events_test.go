@@ -49,6 +49,24 @@ func TestTheEventsViewReadsAnyRunOfFacts(t *testing.T) {
 		arrayStringConcat([currency, order_id, provider_id, batch, note, method, topic], '|'), partition, offset FROM events`), want)
 }
 
+func TestOneReferencesEventsAreFoundWithoutReadingTheRest(t *testing.T) {
+	db := testbed.OpenDB(t, bed.NewDSN())
+	var entries []reconcile.Entry
+	for n := range 5000 {
+		id := paymentID(strconv.Itoa(n / 2))
+		id.Operation = reconcile.Payment + reconcile.Operation(n%2)
+		entries = append(entries, entryOf(id, 1, reconcile.Fact{Type: reconcile.TypeAttempt, At: noon}, reconcile.Fact{Type: reconcile.TypeCheck, At: noon}))
+	}
+	save(t, db, entries...)
+	save(t, db, entryOf(paymentID("7"), 2, reconcile.Fact{Type: reconcile.TypeStatus, At: noon}))
+	const limited = " SETTINGS max_bytes_to_read = 200000"
+	got := testbed.Rows(t, db, "SELECT reference, operation, type FROM events_of(reference = '7')"+limited)
+	testbed.SameLines(t, "the events", got, []string{"7 payment attempt", "7 payout attempt", "7 refund status"})
+	if db.Exec(t.Context(), "SELECT max(at) FROM events"+limited+" FORMAT Null") == nil {
+		t.Error("the limit is too high to show anything")
+	}
+}
+
 func TestHashesAreListedWhole(t *testing.T) {
 	db := testbed.OpenDB(t, bed.NewDSN())
 	all := []uint64{0, 1, 0xff00, 1 << 32, 1 << 63, math.MaxUint64 - 1, math.MaxUint64}

@@ -96,6 +96,7 @@ CREATE TABLE IF NOT EXISTS payment_rows (
     INDEX by_reference reference TYPE bloom_filter(0.001) GRANULARITY 1,
     INDEX by_utr utr TYPE bloom_filter(0.001) GRANULARITY 1,
     INDEX by_batch batches TYPE bloom_filter(0.001) GRANULARITY 1,
+    INDEX by_match matched_by TYPE minmax GRANULARITY 1,
     INDEX by_deadline deadline TYPE minmax GRANULARITY 1,
     INDEX by_check_due check_due TYPE minmax GRANULARITY 1
 ) ENGINE = ReplacingMergeTree(version)

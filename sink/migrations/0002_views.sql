@@ -71,7 +71,8 @@ SELECT
     if(startsWith(origin, ':'), substring(origin, 2), 'kafka') AS source,
     if(source = 'kafka', origin, '') AS topic,
     toInt32(summed_partition) AS partition,
-    summed_offset AS offset
+    summed_offset AS offset,
+    hash
 FROM case_rows FINAL
 ARRAY JOIN
     all_texts AS texts,
@@ -87,7 +88,15 @@ ARRAY JOIN
 WHERE NOT bitTest(flags, 5);
 
 CREATE VIEW IF NOT EXISTS events AS
-SELECT * EXCEPT (unusable) FROM fact_rows WHERE type NOT IN ('check', 'failed_check');
+SELECT * EXCEPT (unusable, hash) FROM fact_rows WHERE type NOT IN ('check', 'failed_check');
+
+-- Cases lie in order of hash, so this finds the reference among the payments and spells its keys, as reconcile/key.go does.
+CREATE VIEW IF NOT EXISTS events_of AS
+SELECT * EXCEPT (unusable, hash) FROM fact_rows
+WHERE type NOT IN ('check', 'failed_check') AND reference = {reference:String} AND hash IN (
+    SELECT xxh3(concat(char(subject, toUInt8(operation)), provider, '\xff', account, '\xff', reference, '\xff', qualifier))
+    FROM payment_rows WHERE reference = {reference:String}
+);
 
 CREATE VIEW IF NOT EXISTS status_checks AS
 SELECT
