@@ -25,7 +25,7 @@ func secret(name string) string { return secretMark + "&" + name[:3] + strings.R
 
 func (d *deployment) everythingStored() string {
 	var all strings.Builder
-	for _, table := range d.rows("SELECT name FROM system.tables WHERE database = currentDatabase()") {
+	for _, table := range d.rows("SELECT name FROM system.tables WHERE database = currentDatabase() AND empty(parameterized_view_parameters)") {
 		fmt.Fprintf(&all, "\n%s: %s", table, d.rows("SELECT * FROM "+table))
 	}
 	return all.String()
