@@ -41,6 +41,26 @@ type session struct {
 	driver.Conn
 	host       int
 	identified bool
+	// dialed and ended are the state of its socket.
+	dialed, ended atomic.Bool
+}
+
+type sessionSocket struct {
+	net.Conn
+	of *session
+}
+
+func (c sessionSocket) Close() error {
+	c.of.ended.Store(true)
+	return c.Conn.Close()
+}
+
+// awaitIdle waits for the driver, which puts a connection back only after a query's last row
+// has been read. A statement that came sooner would find none, and ask for a second.
+func (s *session) awaitIdle(ctx context.Context) {
+	for s.dialed.Load() && !s.ended.Load() && s.Stats().Idle == 0 && ctx.Err() == nil {
+		time.Sleep(100 * time.Microsecond)
+	}
 }
 
 var errConnectionGone = errors.New("the connection to the replica has ended")
@@ -85,21 +105,25 @@ func (r *replicas) take(ctx context.Context) (*session, error) {
 		r.idle = r.idle[:last]
 		return s, nil
 	}
-	var dialed atomic.Bool
+	s := &session{host: r.current}
 	options := r.options
 	options.Addr, options.MaxOpenConns, options.MaxIdleConns = options.Addr[r.current:r.current+1], 1, 1
 	options.DialContext = func(ctx context.Context, addr string) (net.Conn, error) {
-		if dialed.Swap(true) {
+		if s.dialed.Swap(true) {
 			return nil, errConnectionGone
 		}
-		return r.options.DialContext(ctx, addr)
+		socket, err := r.options.DialContext(ctx, addr)
+		if err != nil {
+			return nil, err
+		}
+		return sessionSocket{socket, s}, nil
 	}
-	conn, err := openDriver(&options)
-	if err != nil {
+	var err error
+	if s.Conn, err = openDriver(&options); err != nil {
 		<-r.slots
 		return nil, err
 	}
-	return &session{Conn: conn, host: r.current}, nil
+	return s, nil
 }
 
 // catchUp waits until the replica has every row that had reached a quorum. LIGHTWEIGHT does not wait for merges.
@@ -109,6 +133,7 @@ func (r *replicas) catchUp(caller context.Context, s *session, tables []string) 
 	defer cancel()
 	defer context.AfterFunc(caller, cancel)()
 
+	s.awaitIdle(ctx)
 	var err error
 	if !s.identified {
 		err = r.identify(ctx, s)
@@ -134,6 +159,7 @@ func (r *replicas) identify(ctx context.Context, s *session) error {
 	if err != nil {
 		return err
 	}
+	s.awaitIdle(ctx)
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if engine != "Replicated" || identity != cmp.Or(r.identity, identity) {

@@ -1,13 +1,19 @@
 package sink_test
 
 import (
+	"bytes"
 	"context"
 	"errors"
+	"log/slog"
 	"regexp"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
+
+	"github.com/ClickHouse/clickhouse-go/v2"
+	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
 
 	"github.com/tieout/tieout/consumer"
 	"github.com/tieout/tieout/internal/doctor"
@@ -55,6 +61,41 @@ func TestAReadStaysOnTheConnectionThatCaughtUp(t *testing.T) {
 		_, err := db.Pulled(t.Context(), "source")
 		return err == nil
 	})
+}
+
+// slowRelease holds the driver up between freeing a connection's slot and putting it back in its pool.
+type slowRelease struct{}
+
+func (slowRelease) Write(line []byte) (int, error) {
+	if bytes.Contains(line, []byte("freeing connection buffer")) {
+		time.Sleep(20 * time.Millisecond)
+	}
+	return len(line), nil
+}
+
+func TestAStatementWaitsUntilTheLastHasGivenUpTheConnection(t *testing.T) {
+	c := newCluster(t)
+	testbed.OpenDB(t, c.dsn(balancer))
+	var sessions atomic.Int32
+	server, err := sink.Survey(t.Context(), c.dsn(balancer), nil)
+	testbed.Check(t, err)
+	*sink.OpenDriver = func(options *clickhouse.Options) (driver.Conn, error) {
+		sessions.Add(1)
+		options.FreeBufOnConnRelease = true
+		options.Logger = slog.New(slog.NewTextHandler(slowRelease{}, &slog.HandlerOptions{Level: slog.LevelDebug}))
+		return c.open(options)
+	}
+	db, err := server.Connect()
+	testbed.Check(t, err)
+	defer db.Close() //nolint:errcheck // every write has been acknowledged
+	for range 2 {
+		testbed.Check(t, db.SavePulled(t.Context(), "source", "name", "1"))
+		_, err := db.Pulled(t.Context(), "source")
+		testbed.Check(t, err)
+	}
+	if n := sessions.Load(); n != 1 {
+		t.Errorf("statements in turn took %d connections", n)
+	}
 }
 
 func TestHostsThatHoldOtherRowsAreRefused(t *testing.T) {
