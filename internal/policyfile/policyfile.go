@@ -120,12 +120,31 @@ func Parse(name string, content []byte, use Use) (File, error) {
 	return file, root.err
 }
 
-// readPageAbove starts from limits of much the same worth in a few currencies. No one figure would suit both dollars and rupiahs.
+// builtInLimits are in major units, and of much the same worth. No one figure would suit both dollars and rupiahs.
+var builtInLimits = map[int64]string{
+	3_000:       "BHD KWD OMR",
+	10_000:      "AUD CAD CHF EUR GBP JOD NZD PAB SGD USD",
+	50_000:      "AED BRL ILS MYR PEN PLN QAR RON SAR",
+	100_000:     "CNY DKK GTQ HKD MAD NOK SEK",
+	250_000:     "CZK HNL MXN THB TWD ZAR",
+	500_000:     "DOP EGP PHP TRY UYU",
+	1_000_000:   "BDT INR JPY KES",
+	5_000_000:   "CRC HUF PKR XAF XOF",
+	10_000_000:  "ARS CLP KRW NGN",
+	50_000_000:  "COP",
+	200_000_000: "IDR VND",
+}
+
 func readPageAbove(n node) map[reconcile.Currency]int64 {
 	limits := map[reconcile.Currency]int64{}
-	for code, cents := range map[string]int64{"USD": 10_000_00, "EUR": 10_000_00, "GBP": 10_000_00, "INR": 1_000_000_00, "CRC": 5_000_000_00} {
-		currency, _ := reconcile.ParseCurrency(code)
-		limits[currency] = cents
+	for major, codes := range builtInLimits {
+		for code := range strings.FieldsSeq(codes) {
+			currency, _ := reconcile.ParseCurrency(code)
+			limits[currency] = major
+			for range currency.Decimals() {
+				limits[currency] *= 10
+			}
+		}
 	}
 	maps.Copy(limits, readByCurrency(n, amountIn))
 	return limits

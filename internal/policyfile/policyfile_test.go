@@ -174,7 +174,10 @@ func TestAMistakeIsNamedWithItsLine(t *testing.T) {
 
 func TestLimitsOnMoneyAtRiskAreAddedToTheBuiltInOnes(t *testing.T) {
 	limits := parse(t, `page_above: {usd: "250.50", JPY: 1500000}`).Policy.PageAbove
-	for code, want := range map[string]int64{"USD": 250_50, "JPY": 1_500_000, "EUR": 10_000_00} {
+	if _, found := limits[reconcile.Currency{}]; found {
+		t.Error("a built-in limit names no currency")
+	}
+	for code, want := range map[string]int64{"USD": 250_50, "JPY": 1_500_000, "EUR": 10_000_00, "KRW": 10_000_000, "KWD": 3_000_000} {
 		if currency, _ := reconcile.ParseCurrency(code); limits[currency] != want {
 			t.Errorf("%s: got %d, want %d", code, limits[currency], want)
 		}

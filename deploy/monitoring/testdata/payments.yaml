@@ -417,6 +417,30 @@ tests:
                 Work through open_findings, the largest amount_at_risk first.
               runbook_url: https://github.com/tieout/tieout/blob/main/docs/runbook.md#tieoutmoneystillatrisk
 
+  - name: a currency with no limit is a ticket, until it has one
+    interval: 1m
+    input_series:
+      - series: tieout_page_above_amount{job="a", instance="1", currency="UGX"}
+        values: _x10 40000000x20
+      - series: tieout_page_above_amount{job="b", instance="1", currency="UGX"}
+        values: 40000000x30
+      - series: tieout_at_risk_amount{job="a", instance="1", provider="acme", currency="UGX", age="new"}
+        values: 5000x30
+      - series: tieout_at_risk_amount{job="a", instance="1", provider="acme", currency="RWF", age="new"}
+        values: 0x30
+      - series: tieout_at_risk_amount{job="a", instance="1", provider="acme", currency="RWF", age="history"}
+        values: 5000x30
+    alert_rule_test:
+      - alertname: TieoutLimitMissing
+        eval_time: 8m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: a, currency: UGX}
+            exp_annotations:
+              summary: Money is at risk in UGX, and no amount of it would page
+              description: See how much in open_findings, then give UGX a limit under page_above in the policy.
+              runbook_url: https://github.com/tieout/tieout/blob/main/docs/runbook.md#tieoutlimitmissing
+      - {alertname: TieoutLimitMissing, eval_time: 20m, exp_alerts: []}
+
   - name: a finding that stands is in one ticket, until it clears
     interval: 1m
     input_series:

@@ -280,6 +280,20 @@ groups:
             Work through open_findings, the largest amount_at_risk first.
           runbook_url: https://github.com/tieout/tieout/blob/main/docs/runbook.md#tieoutmoneystillatrisk
 
+      - alert: TieoutLimitMissing
+        expr: |
+          max by (cluster, namespace, job, currency) (tieout_at_risk_amount{age!="history"}) > 0
+          unless max by (cluster, namespace, job, currency) (tieout_page_above_amount)
+        for: 5m
+        keep_firing_for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: Money is at risk in {{ $labels.currency }}, and no amount of it would page
+          description: >-
+            See how much in open_findings, then give {{ $labels.currency }} a limit under page_above in the policy.
+          runbook_url: https://github.com/tieout/tieout/blob/main/docs/runbook.md#tieoutlimitmissing
+
       - alert: TieoutReportLate
         expr: max by (cluster, namespace, job, provider, currency) (tieout_late_report_amount)
         for: 5m
