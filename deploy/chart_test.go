@@ -303,7 +303,14 @@ func TestTheChartCarriesTheRulesAndDashboards(t *testing.T) {
 	}
 	all := readYAML[ruleFile](t, chart+"/files/alerts.yaml").lines()
 	m := render(t, "prometheusRule.enabled=true,dashboards.enabled=true")
-	testbed.SameLines(t, "the rules", rulesOf(m).lines(), all)
+	widened := rulesOf(m).lines()
+	for i, line := range widened {
+		widened[i] = regexp.MustCompile(`\{job="tieout", namespace="\w+"\}|job="tieout", namespace="\w+", `).ReplaceAllString(line, "")
+	}
+	for i, line := range all {
+		all[i] = regexp.MustCompile(`\{\n\s*`).ReplaceAllString(line, "{")
+	}
+	testbed.SameLines(t, "the rules", widened, all)
 	want(t, "having a ServiceMonitor beside the rules", m.byKind["ServiceMonitor"] != nil, true)
 
 	files, err := filepath.Glob(chart + "/files/dashboards/*.json")
@@ -322,6 +329,31 @@ func TestTheChartCarriesTheRulesAndDashboards(t *testing.T) {
 	want(t, "a label", first.Labels["team"], "payments")
 	want(t, "the runbook", first.Annotations["runbook_url"], "https://wiki.invalid/tieout#"+strings.ToLower(first.Alert))
 	want(t, "having a ServiceMonitor that is turned off", m.byKind["ServiceMonitor"] != nil, false)
+}
+
+func TestAReleasesRulesSeeThatReleaseAlone(t *testing.T) {
+	t.Parallel()
+	m := render(t, "prometheusRule.enabled=true,prometheusRule.scrapedAs.namespace=pay,prometheusRule.scrapedAs.job=ours")
+	spec := decode[struct{ Spec json.RawMessage }](t, m.byKind["PrometheusRule"]).Spec
+	for _, group := range decode[ruleFile](t, spec).Groups {
+		for _, r := range group.Rules {
+			for _, selector := range regexp.MustCompile(`\b(\w+_(total|seconds)|tieout_\w+|ALERTS\w*)(\{[^}]*)?`).FindAllString(r.Expr, -1) {
+				want(t, r.Alert+"'s narrowing of "+selector, strings.Contains(selector, `{job="ours", namespace="pay"`), true)
+			}
+		}
+	}
+	run(t, "promtool", "test", "rules", writeFile(t, "test.yaml", `
+rule_files: [`+writeFile(t, "rules.json", string(spec))+`]
+tests:
+  - interval: 1m
+    input_series:
+      - {series: 'tieout_partitions_owned{namespace="pay", job="theirs"}', values: 12x10}
+      - {series: 'tieout_topic_stopped{namespace="pay", job="theirs", topic="feed"}', values: 1x10}
+    promql_expr_test:
+      - expr: count by (alertname, namespace, job) (ALERTS{alertstate="firing"})
+        eval_time: 8m
+        exp_samples: [{labels: '{alertname="TieoutAbsent", namespace="pay", job="ours"}', value: 1}]
+`))
 }
 
 type matchers []struct{ Name, MatchType, Value string }
@@ -351,7 +383,8 @@ func TestTheAlertmanagerConfigSaysWhatThePlainFileDoes(t *testing.T) {
 	config := decode[struct {
 		Spec struct {
 			Route struct {
-				Routes []struct {
+				Matchers matchers
+				Routes   []struct {
 					Matchers                                           matchers
 					Receiver, GroupWait, GroupInterval, RepeatInterval string
 					GroupBy                                            []string
@@ -369,6 +402,7 @@ func TestTheAlertmanagerConfigSaysWhatThePlainFileDoes(t *testing.T) {
 	for _, r := range config.InhibitRules {
 		got = append(got, fmt.Sprintln(r.SourceMatch, r.TargetMatch, r.Equal))
 	}
+	want(t, "routing this release's alerts alone", strings.Contains(config.Route.Matchers.String(), `job = "tieout"`), true)
 	want(t, "the routing", strings.Join(got, ""), strings.Join(wanted, ""))
 }
 

@@ -216,6 +216,8 @@ prometheusRule:
   enabled: false
   # prometheusRule.labels are those that your Prometheus selects by.
   labels: {}
+  # prometheusRule.scrapedAs picks out this release's series by cluster, namespace or job. Empty is as its ServiceMonitor labels them.
+  scrapedAs: {}
   # prometheusRule.alertLabels are added to every alert, for routing.
   alertLabels: {}
   # prometheusRule.disabled names alerts to leave out.

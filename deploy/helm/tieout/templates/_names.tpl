@@ -43,3 +43,8 @@ metadata:
 {{- define "tieout.brokers" -}}
 {{- regexSplit "[ ,]+" (join "," .Values.kafka.brokers) -1 | compact | join "," -}}
 {{- end -}}
+
+{{- /* The labels that pick out this release's series in Prometheus. */ -}}
+{{- define "tieout.scrapedAs" -}}
+{{- .Values.prometheusRule.scrapedAs | default (dict "namespace" .Release.Namespace "job" (include "tieout.fullname" .)) | toJson -}}
+{{- end -}}

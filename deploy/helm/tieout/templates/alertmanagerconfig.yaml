@@ -18,7 +18,11 @@ spec:
   receivers: {{- list (merge (dict "name" "tieout-page") .page) (merge (dict "name" "tieout-ticket") .ticket) | toYaml | nindent 4 }}
   route:
     receiver: {{ $config.route.receiver }}
-    matchers: [{name: alertname, matchType: "=~", value: Tieout.+}]
+    matchers:
+      - {name: alertname, matchType: "=~", value: Tieout.+}
+      {{- range $name, $value := include "tieout.scrapedAs" $ | fromJson }}
+      - {name: {{ $name }}, matchType: "=", value: {{ quote $value }}}
+      {{- end }}
     routes:
       {{- range $config.route.routes }}
       - matchers: {{ include "tieout.matchers" .matchers }}
