@@ -83,7 +83,7 @@ func TestEveryValueIsRead(t *testing.T) {
 	newYear := reconcile.DateOf(time.Date(2027, 1, 1, 0, 0, 0, 0, time.UTC))
 	got := fmt.Sprintln(terms.Account, terms.Since.Value, terms.Calendar.Cutoff, terms.Calendar.Holidays[newYear], terms.Tolerance, terms.Lookups,
 		first.ID, first.Rate, first.Timeout, first.BreakerFailures, first.BreakerOpenFor, second.ID, second.Rate)
-	const want = "007 2026-11-01T06:00:00Z 17h30m0s true map[KWD:1 USD:10] map[007:{map[payment:[1s 1m0s]] false true false} second:{map[payment:[5s 15s 30s 1m0s 5m0s]] false true false}] " +
+	const want = "007 2026-11-01T06:00:00Z 17h30m0s true map[USD:10 KWD:1] map[007:{map[payment:[1s 1m0s]] false true false} second:{map[payment:[5s 15s 30s 1m0s 5m0s]] false true false}] " +
 		"tilopay/007 0.5 3s 2 1m0s tilopay/second 10\n"
 	if got != want {
 		t.Errorf("got  %swant %s", got, want)
