@@ -202,6 +202,8 @@ func TestValuesThatCannotWorkAreRefusedByName(t *testing.T) {
 		_, err := template(values)
 		wantError(t, err, mention)
 	}
+	_, err := template(append([]string{"prometheusRule.scrapedAs.job=ours"}, installations["every option"]...)...)
+	wantError(t, err, "needs a namespace")
 }
 
 func TestThePolicyReachesThePodByteForByte(t *testing.T) {

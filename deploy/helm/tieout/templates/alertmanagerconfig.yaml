@@ -10,6 +10,8 @@
 
 {{- with .Values.alertmanagerConfig }}{{ if .enabled -}}
 {{- if not (and .page .ticket) }}{{ fail "alertmanagerConfig.enabled needs the receivers alertmanagerConfig.page and .ticket" }}{{ end -}}
+{{- $scrapedAs := include "tieout.scrapedAs" $ | fromJson -}}
+{{- if not $scrapedAs.namespace }}{{ fail "alertmanagerConfig.enabled needs a namespace in prometheusRule.scrapedAs, since the operator routes by it" }}{{ end -}}
 {{- $config := $.Files.Get "files/alertmanager.yaml" | fromYaml -}}
 apiVersion: monitoring.coreos.com/v1alpha1
 kind: AlertmanagerConfig
@@ -20,7 +22,7 @@ spec:
     receiver: {{ $config.route.receiver }}
     matchers:
       - {name: alertname, matchType: "=~", value: Tieout.+}
-      {{- range $name, $value := include "tieout.scrapedAs" $ | fromJson }}
+      {{- range $name, $value := $scrapedAs }}
       - {name: {{ $name }}, matchType: "=", value: {{ quote $value }}}
       {{- end }}
     routes:
