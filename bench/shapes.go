@@ -34,17 +34,18 @@ func paddedEvents(context.Context, *rig) (func([]byte, *reconcile.Event) []byte,
 	}, nil
 }
 
-// withHotKeys follows every fourth event with a redelivery of one of the first thousand, the earliest most often.
+// withHotKeys adds a new notice to every fourth event, about the payment of one of the first thousand, the earliest most often.
+// Notices change no result, and the hottest cases fill up with them.
 func withHotKeys(events iter.Seq[*reconcile.Event]) iter.Seq[*reconcile.Event] {
 	const hot = 1000
 	return func(yield func(*reconcile.Event) bool) {
-		var first []reconcile.Event
+		var first []reconcile.Identity
 		random := rand.New(rand.NewPCG(1, 1))
 		pick := rand.NewZipf(random, 1.5, 1, hot-1)
 		for e := range events {
 			if len(first) < hot {
-				first = append(first, *e)
-			} else if random.IntN(4) == 0 && !yield(&first[pick.Uint64()]) {
+				first = append(first, e.Identity)
+			} else if random.IntN(4) == 0 && !yield(&reconcile.Event{Identity: first[pick.Uint64()], Fact: reconcile.Fact{Type: reconcile.TypeNotice, At: e.At, Note: "seen"}}) {
 				return
 			}
 			if !yield(e) {

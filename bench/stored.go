@@ -194,8 +194,9 @@ func (r *rig) timeViews(ctx context.Context) error {
 		if strings.Contains(from, "?") {
 			args = append(args, reference)
 		}
+		// Ignoring the columns has them worked out, which a bare count would not.
 		began := time.Now()
-		if _, err := r.count(ctx, from, args...); err != nil {
+		if _, err := r.count(ctx, "(SELECT * FROM "+from+") WHERE NOT ignore(*)", args...); err != nil {
 			return fmt.Errorf("%s: %w", from, err)
 		}
 		fmt.Printf("%d ms for %s\n", time.Since(began).Milliseconds(), from)

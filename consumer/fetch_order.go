@@ -3,6 +3,8 @@ package consumer
 import (
 	"cmp"
 	"maps"
+	"math"
+	"math/rand/v2"
 	"slices"
 	"sync"
 	"time"
@@ -14,7 +16,7 @@ import (
 // meet in one step, where topics that drift apart would have it loaded and written once for each.
 type fetchOrder struct {
 	mu sync.Mutex
-	// reached is the time of the last record read, in the partitions that have more.
+	// reached is the time of the last record read.
 	reached map[topicPartition]int64
 }
 
@@ -37,26 +39,34 @@ func (o *fetchOrder) note(fetches kgo.Fetches) {
 			return
 		}
 		// A record dated ahead must not put its partition last for ever.
-		last, where := p.Records[len(p.Records)-1], topicPartition{p.Topic, p.Partition}
-		if o.reached[where] = min(last.Timestamp.UnixMilli(), time.Now().UnixMilli()); last.Offset+1 >= p.HighWatermark {
-			delete(o.reached, where)
-		}
+		o.reached[topicPartition{p.Topic, p.Partition}] = min(p.Records[len(p.Records)-1].Timestamp.UnixMilli(), time.Now().UnixMilli())
 	})
 }
 
-// arrange puts first the partitions that are not known to be behind, which have little to give.
-// A request is grouped by topic, so a topic goes by the oldest of those that are.
-func (o *fetchOrder) arrange(_ map[string]map[int32]int64, topics []string, partitions map[string][]int32) ([]string, map[string][]int32) {
+// arrange puts first the partitions that are behind, and a topic where its oldest one is. Only the first that has anything
+// is sure to be served, so one request in four goes by chance, and no backfill or large batch can starve a partition.
+func (o *fetchOrder) arrange(lag map[string]map[int32]int64, topics []string, partitions map[string][]int32) ([]string, map[string][]int32) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	oldest := map[string]int64{}
+	byChance, oldest := rand.IntN(4) == 0, map[string]int64{}
 	partitions = maps.Clone(partitions)
 	for topic, numbers := range partitions {
-		reached := func(partition int32) int64 { return o.reached[topicPartition{topic, partition}] }
-		partitions[topic] = slices.SortedStableFunc(slices.Values(numbers), func(a, b int32) int { return cmp.Compare(reached(a), reached(b)) })
-		for _, partition := range partitions[topic] {
-			oldest[topic] = cmp.Or(oldest[topic], reached(partition))
+		rank := map[int32]int64{}
+		for _, partition := range numbers {
+			if rank[partition] = math.MaxInt64; byChance {
+				rank[partition] = rand.Int64()
+			} else if lag[topic][partition] > 0 {
+				rank[partition] = o.reached[topicPartition{topic, partition}]
+			}
+		}
+		partitions[topic] = inOrderOf(rank, numbers)
+		if len(numbers) > 0 {
+			oldest[topic] = rank[partitions[topic][0]]
 		}
 	}
-	return slices.SortedStableFunc(slices.Values(topics), func(a, b string) int { return cmp.Compare(oldest[a], oldest[b]) }), partitions
+	return inOrderOf(oldest, topics), partitions
+}
+
+func inOrderOf[T comparable](rank map[T]int64, items []T) []T {
+	return slices.SortedStableFunc(slices.Values(items), func(a, b T) int { return cmp.Compare(rank[a], rank[b]) })
 }

@@ -97,7 +97,7 @@ func (l *loop) gather(stop, work context.Context) (isBehind bool, err error) {
 		if isBehind = hasMore(fetches); isBehind && time.Since(began) < longestGather || l.judge.IsSaving() {
 			until = later(until, time.Now().Add(idleTick))
 		}
-		if stop.Err() != nil || l.judge.Burden() >= l.StepBytes || time.Now().After(until) {
+		if stop.Err() != nil || l.judge.IsFull() || time.Now().After(until) {
 			return isBehind, nil
 		}
 	}
@@ -165,7 +165,8 @@ func (l *loop) followAssignment(ctx context.Context) error {
 	}
 	l.judge = judge.New(judge.Config{
 		Policy: l.Policy, Store: patientStore{l.Store, l.Health}, Forwarder: l.newOutbox(), Checker: l.checker,
-		Now: l.Clock.Now, CacheBytes: l.CacheBytes, Partitions: l.FactsPartitions,
+		Now: l.Clock.Now, CacheBytes: l.CacheBytes, StepBytes: l.StepBytes, Partitions: l.FactsPartitions,
+		DistrustsCensus: l.hasSeenRestore,
 	}, partitions)
 	return err
 }

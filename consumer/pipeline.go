@@ -59,6 +59,8 @@ type Pipeline struct {
 	gapLines     atomic.Pointer[[]string]
 	// wasRestored means that a judge has found the store to lack what it wrote, and nothing has been done about it yet.
 	wasRestored atomic.Bool
+	// hasSeenRestore stays set: a restore fills its tables one by one, and may not be over.
+	hasSeenRestore bool
 }
 
 // Open makes the pipeline ready for Publish and Run.

@@ -57,6 +57,7 @@ func (p *Pipeline) tryToPrepare(ctx context.Context, admin *kadm.Client) (gaps, 
 		return nil, storeError{err}
 	}
 	if !holds || p.wasRestored.Load() {
+		p.hasSeenRestore = true
 		err := p.rewind(ctx, &l)
 		p.wasRestored.Store(err != nil)
 		return nil, cmp.Or(err, errRestart)

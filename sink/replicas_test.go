@@ -155,9 +155,17 @@ func TestWhatWasPlantedIsFoundThoughReplicasDieUnderTraffic(t *testing.T) {
 	_, stopSecond := startService(t, d, c.dsn(reversed...))
 
 	var addr string
+	planted := traffic.Traffic{Seed: 7, Stories: 3000, FaultEvery: 20, Now: time.Now()}
+	// The services may have written everything already, so it gives them redeliveries to write.
 	awaitWrites := func(replica int) {
 		before := c.insertsAt(replica)
-		testbed.Await(t, "writes to "+inOrder[replica], func() bool { return c.insertsAt(replica) > before+2 })
+		testbed.Await(t, "writes to "+inOrder[replica], func() bool {
+			for e := range planted.Part(0, 20).Events() {
+				testbed.Check(t, publisher.Publish(t.Context(), e))
+			}
+			testbed.Check(t, publisher.Flush(t.Context()))
+			return c.insertsAt(replica) > before+2
+		})
 	}
 	faults := []func(){
 		func() { awaitWrites(0); c.setDown(0, true) },
@@ -170,7 +178,6 @@ func TestWhatWasPlantedIsFoundThoughReplicasDieUnderTraffic(t *testing.T) {
 		},
 		func() { awaitWrites(0); c.setDown(1, true) },
 	}
-	planted := traffic.Traffic{Seed: 7, Stories: 3000, FaultEvery: 20, Now: time.Now()}
 	published := 0
 	for e := range planted.Events() {
 		testbed.Check(t, publisher.Publish(t.Context(), e))

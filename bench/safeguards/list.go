@@ -49,6 +49,18 @@ var safeguards = []safeguard{
 	{"counting stored cases before taking one for new", "consumer/judge/census.go", simulation, []edit{
 		{"c.set(hash)", "_ = hash"},
 	}},
+	{"waiting for the last step before counting", "consumer/judge/judge.go", ofJudge("TestTheCensusWaitsForTheStepThatIsBeingStored"), []edit{
+		{"cmp.Or(j.saving.wait(), j.census", "cmp.Or(nil, j.census"},
+	}},
+	{"loading a case that a search names", "consumer/judge/judge.go", ofJudge("TestACaseThatTheCensusMissedIsLoadedForItsDeadline"), []edit{
+		{" && !c.visited", ""},
+	}},
+	{"a sweep after the step that changed coverage", "consumer/judge/saving.go", ofJudge("TestASweepThatStartsBeforeAStepIsStoredIsRepeated"), []edit{
+		{"if changedCoverage {", "if changedCoverage && false {"},
+	}},
+	{"fetches that go by chance", "consumer/fetch_order.go", ofConsumer("TestNoTopicIsStarvedByAnother"), []edit{
+		{"rand.IntN(4) == 0", "false"},
+	}},
 	{"versions of rows", "consumer/judge/case.go", simulation, []edit{
 		{"uint64(min(changes, maxChanges))<<clockBits|", ""},
 	}},

@@ -7,10 +7,7 @@ import (
 	"github.com/tieout/tieout/reconcile"
 )
 
-const (
-	maxAlarms    = 400_000
-	wakesPerStep = 100_000
-)
+const maxAlarms = 400_000
 
 // agenda holds the deadlines and status checks that fall before the horizon.
 // Later ones, and any that do not fit, wait in the store for a survey.
@@ -82,15 +79,15 @@ func (a *agenda) set(v reconcile.Visit, clock reconcile.Time) {
 // kept copies a key, which would otherwise keep alive the whole run of messages that it came in.
 func kept(key reconcile.Key) reconcile.Key { return reconcile.Key(strings.Clone(string(key))) }
 
-// wake touches the cases that are due.
-func (a *agenda) wake(clock reconcile.Time, t *touched) {
+// wake touches the cases that are due, up to so many.
+func (a *agenda) wake(clock reconcile.Time, t *touched, most int) {
 	if clock < a.earliest {
 		return
 	}
 	a.earliest = reconcile.Never
 	var due []reconcile.Key
 	for key, alarm := range a.alarms {
-		if alarm.at > clock || len(due) == wakesPerStep {
+		if alarm.at > clock || len(due) == most {
 			a.earliest = min(a.earliest, alarm.at)
 			continue
 		}

@@ -54,6 +54,10 @@ type Config struct {
 	Now func() reconcile.Time
 	// CacheBytes is for the cache and the census together.
 	CacheBytes int
+	// StepBytes is about the most memory that one step takes.
+	StepBytes int
+	// DistrustsCensus has every case looked for, since some may reach the store behind the Judge's back.
+	DistrustsCensus bool
 	// Partitions is how many the facts topic has.
 	Partitions int32
 }

@@ -1,4 +1,4 @@
 package judge
 
 // Evict empties the cache, as a flood of other cases would.
-func (j *Judge) Evict() { j.cache = newCache(j.CacheBytes) }
+func (j *Judge) Evict() { clear(j.cache.buckets) }

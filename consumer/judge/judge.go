@@ -38,6 +38,7 @@ type Judge struct {
 
 	cache   cache
 	census  census
+	budget  budget
 	agenda  agenda
 	surveys surveys
 	touched touched
@@ -65,11 +66,15 @@ func New(config Config, partitions []int32) *Judge {
 		unexplained:     map[reconcile.AccountID]bool{},
 		cache:           newCache(config.CacheBytes - censusBytes),
 		census:          newCensus(censusBytes, partitions, config.Partitions),
+		budget:          newBudget(config.StepBytes),
 		agenda:          newAgenda(),
 		surveys:         newSurveys(),
 		touched:         touched{shown: map[int][]*reconcile.Published{}},
 		batch:           newBatch(),
 		saving:          saving{batch: newBatch()},
+	}
+	if config.DistrustsCensus {
+		j.census.room = 0
 	}
 	j.evidence = reconcile.NewEvidence(j.noteNewCoverage)
 	j.examiner.Rule = reconcile.Rule{Policy: config.Policy, Coverage: j.evidence.Coverage}
@@ -93,12 +98,6 @@ func (j *Judge) Receive(partition int32, logged reconcile.Time, messages []byte)
 
 // Received returns the number of messages that wait for Step.
 func (j *Judge) Received() int { return j.touched.bag.Messages() }
-
-// Burden returns about how much memory a Step would take for what has been received.
-func (j *Judge) Burden() int {
-	const bytesPerCase = 500
-	return j.touched.bag.Bytes() + bytesPerCase*len(j.touched.cases)
-}
 
 // Prove moves the clock. The caller vouches that every message that stems from
 // input published before t has been received, or stored by an earlier owner.
@@ -141,7 +140,7 @@ func (j *Judge) Step(ctx context.Context) (Stats, error) {
 			return stats, err
 		}
 	}
-	j.agenda.wake(j.clock, &j.touched)
+	j.agenda.wake(j.clock, &j.touched, j.budget.cases())
 	j.batch.At = j.Now()
 	if err := j.judgeTouched(ctx, &stats); err != nil {
 		return stats, err
@@ -149,6 +148,7 @@ func (j *Judge) Step(ctx context.Context) (Stats, error) {
 	if stats.Cases = len(j.batch.Entries); stats.Cases > 0 {
 		stats.Receipt = reconcile.Receipt{Hash: j.batch.Entries[0].Key.Hash(), Version: j.batch.Entries[0].Version}
 	}
+	j.budget.note(j.batch.Entries)
 	j.touched.reset()
 	return stats, j.startSaving(ctx)
 }

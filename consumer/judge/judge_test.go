@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strconv"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -25,10 +27,11 @@ var usd, _ = reconcile.ParseCurrency("USD")
 
 // world is one partition's log and a real store, with a clock that the test moves.
 type world struct {
-	t   *testing.T
-	db  *sink.DB
-	log []string
-	now reconcile.Time
+	t                     *testing.T
+	db                    *sink.DB
+	log                   []string
+	now                   reconcile.Time
+	cacheBytes, stepBytes int
 }
 
 func newWorld(t *testing.T) *world {
@@ -43,9 +46,7 @@ func (*world) Want(reconcile.Key, reconcile.Check) bool { return true }
 func (*world) Drop(reconcile.Key)                       {}
 
 func (w *world) add(reference string, f reconcile.Fact) {
-	f.At, f.Amount, f.Currency = start.Add(time.Duration(len(w.log))), reconcile.Some(2500), usd
-	id := reconcile.Identity{Subject: reconcile.SubjectPayment, Operation: reconcile.Payment, Provider: "acme", Reference: reference}
-	w.log = append(w.log, string(reconcile.AppendEvent(nil, id.AppendKey(nil), &f)))
+	w.addAt("acme", reference, time.Duration(len(w.log)), f)
 }
 
 func attempt(o reconcile.Outcome) reconcile.Fact {
@@ -64,10 +65,16 @@ func (w *world) want(query string, want ...string) {
 // crashingStore lets a test decide what becomes of the next Save.
 type crashingStore struct {
 	judge.Store
-	save func(context.Context, *reconcile.Batch) error
+	save            func(context.Context, *reconcile.Batch) error
+	saves, slowness atomic.Int64
 }
 
-func (s *crashingStore) Save(ctx context.Context, b *reconcile.Batch) error { return s.save(ctx, b) }
+func (s *crashingStore) Save(ctx context.Context, b *reconcile.Batch) error {
+	pause := time.Duration(s.slowness.Load())
+	s.saves.Add(1)
+	time.Sleep(pause)
+	return s.save(ctx, b)
+}
 
 type owner struct {
 	*judge.Judge
@@ -79,10 +86,10 @@ type owner struct {
 // takeOver returns an owner that reads the log from the given offset.
 func (w *world) takeOver(offset int) *owner {
 	terms := reconcile.DefaultTerms()
-	o := &owner{world: w, read: offset, store: &crashingStore{w.db, w.db.Save}}
+	o := &owner{world: w, read: offset, store: &crashingStore{Store: w.db, save: w.db.Save}}
 	o.Judge = judge.New(judge.Config{
 		Policy: &reconcile.Policy{Default: &terms}, Store: o.store, Forwarder: w, Checker: w,
-		Now: func() reconcile.Time { return w.now }, CacheBytes: 1, Partitions: 1,
+		Now: func() reconcile.Time { return w.now }, CacheBytes: w.cacheBytes, StepBytes: w.stepBytes, Partitions: 1,
 	}, []int32{0})
 	w.t.Cleanup(o.Close)
 	return o
@@ -141,7 +148,7 @@ func TestARepeatMeetsAPaymentThatHasLeftMemory(t *testing.T) {
 		t.Fatal("the payment was never in memory")
 	}
 
-	long := strings.Repeat("x", reconcile.MaxTextBytes)
+	long := strings.Repeat("x", 1000) + strconv.Itoa(len(w.log))
 	for i := range 20_000 { // twice the smallest cache
 		w.add(fmt.Sprint(i), reconcile.Fact{Type: reconcile.TypeCheck, ProviderID: long, Batch: long, Line: long})
 	}
@@ -157,13 +164,13 @@ func TestARepeatMeetsAPaymentThatHasLeftMemory(t *testing.T) {
 func TestACaseTooLargeToCacheIsNotServedStale(t *testing.T) {
 	w := newWorld(t)
 	o := w.takeOver(0)
-	for _, count := range []int{1, 100, 1} {
+	for _, count := range []int{1, 300, 1} {
 		for range count {
-			w.add("R1", status(reconcile.StatusPending, strings.Repeat("x", reconcile.MaxTextBytes)))
+			w.add("R1", status(reconcile.StatusPending, strings.Repeat("x", 1000)+strconv.Itoa(len(w.log))))
 		}
 		o.step()
 	}
-	w.want("SELECT count() FROM events", "102")
+	w.want("SELECT count() FROM events", "302")
 }
 
 func TestAFrozenOwnerLosesAndItsFindingIsCleared(t *testing.T) {

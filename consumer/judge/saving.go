@@ -54,6 +54,7 @@ func (j *Judge) startSaving(ctx context.Context) error {
 	for account := range j.unexplained {
 		b.Checks = append(b.Checks, j.evidence.Coverage.Explain(account, j.Policy)...)
 	}
+	changedCoverage := len(j.unexplained) > 0
 	clear(j.unexplained)
 	if len(b.Entries) > 0 {
 		if err := j.Forwarder.Flush(ctx); err != nil {
@@ -64,6 +65,9 @@ func (j *Judge) startSaving(ctx context.Context) error {
 		if err := j.AwaitStored(ctx); err != nil {
 			return err
 		}
+	}
+	if changedCoverage { // a sweep that has just started cannot see this batch
+		j.surveys.noteNewBasis(j.Now())
 	}
 	if len(b.Entries) == 0 && len(b.Checks) == 0 {
 		return nil

@@ -13,7 +13,6 @@ const (
 	// Checks that did not fit drain at a provider's pace, so they are looked for at leisure.
 	refillPause      = 10 * time.Second
 	checksPerAccount = 20_000
-	pageSize         = 100_000
 	// stretchSize is how many payments one search for outdated verdicts reads, so that none holds up the deadlines.
 	stretchSize = 1_000_000
 	// Audits start often, when a frozen owner is likeliest to wake, and slow down.
@@ -149,7 +148,7 @@ func (j *Judge) sweep() search {
 	for account := range j.evidence.Coverage {
 		bases = append(bases, j.standingOf(account).Basis)
 	}
-	from, started := s.sweepFrom, time.Now()
+	from, pageSize, started := s.sweepFrom, j.budget.cases(), time.Now()
 	return func(ctx context.Context) (func(), error) {
 		until, err := j.Store.Stretch(ctx, from, stretchSize)
 		if err != nil {
@@ -177,7 +176,7 @@ func (j *Judge) sweep() search {
 // audit compares a page of the findings that users see with their cases. An
 // owner that crashed or froze may have opened one that its case never recorded.
 func (j *Judge) audit() search {
-	s, afterID := &j.surveys, j.surveys.auditAfterID
+	s, afterID, pageSize := &j.surveys, j.surveys.auditAfterID, j.budget.cases()
 	return func(ctx context.Context) (func(), error) {
 		page, err := j.Store.Shown(ctx, j.partitions, afterID, pageSize)
 		return func() {

@@ -17,7 +17,7 @@ type Memory struct {
 const (
 	defaultMemory, leastMemory = 1 << 30, 256 << 20
 	// largestStep is where larger inserts stop being cheaper.
-	largestStep = 192 << 20
+	largestStep = 256 << 20
 )
 
 // givenLimit is GOMEMLIMIT, as the runtime has read it.
@@ -45,6 +45,6 @@ func shareMemory(limit int64, cacheMiB string) (m Memory, err error) {
 			return m, fmt.Errorf("TIEOUT_CACHE_MIB is over half of GOMEMLIMIT, which is %d MiB: lower it, or leave it unset", whole>>20)
 		}
 	}
-	m.Heap, m.Step = int64(whole)*7/8-32<<20, min(whole/8, largestStep)
+	m.Heap, m.Step = int64(whole)*7/8-32<<20, min(whole/6, largestStep)
 	return m, nil
 }
