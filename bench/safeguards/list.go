@@ -35,7 +35,8 @@ var safeguards = []safeguard{
 		{`settings["insert_quorum"] = "auto"`, ""},
 	}},
 	{"forwards before the insert", "consumer/judge/saving.go", simulation, []edit{
-		{"err := j.Forwarder.Flush(ctx);", "err := j.Store.Save(ctx, b); err != nil {\nreturn err\n} else if err := j.Forwarder.Flush(ctx);"},
+		{"if len(b.Entries) > 0 {", "if false {"},
+		{"j.saving.batch.Reset()", "if err := j.Forwarder.Flush(ctx); err != nil {\nreturn err\n}\nj.saving.batch.Reset()"},
 	}},
 	{"waiting for the last step before a read", "consumer/judge/judge.go", simulation, []edit{
 		{"if err := j.saving.wait(); err != nil {", "if err := ctx.Err(); err != nil {"},
