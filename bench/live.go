@@ -13,10 +13,10 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/tieout/tieout/feeds/decode"
 	"github.com/tieout/tieout/internal/health"
 	"github.com/tieout/tieout/internal/testbed"
 	"github.com/tieout/tieout/internal/traffic"
-	"github.com/tieout/tieout/reconcile"
 )
 
 const (
@@ -96,7 +96,7 @@ func (r *rig) paced(ctx context.Context, plan traffic.Traffic, p *probes) iter.S
 			p.over = true
 		}()
 		began, count := time.Now(), 0
-		for topic, value := range r.records(plan, func(*reconcile.Event) bool { return true }) {
+		for topic, value := range r.encoded(plan.Events(), decode.Encode, everyEvent) {
 			if count++; count%eventsPerProbe == 0 {
 				due := began.Add(time.Duration(count) * time.Second / liveRate)
 				if !health.Sleep(ctx, time.Until(due)) {

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"iter"
-	"slices"
 	"strings"
 	"time"
 
@@ -54,21 +52,6 @@ func largeStore(ctx context.Context, r *rig, seed uint64) ([]float64, error) {
 func isLine(e *reconcile.Event) bool    { return e.Type == reconcile.TypeSettlement }
 func isNotLine(e *reconcile.Event) bool { return !isLine(e) }
 
-// records encodes the events of a plan that are wanted.
-func (r *rig) records(plan traffic.Traffic, wanted func(*reconcile.Event) bool) iter.Seq2[string, []byte] {
-	return func(yield func(string, []byte) bool) {
-		var value []byte
-		for e := range plan.Events() {
-			if !wanted(e) {
-				continue
-			}
-			if value = decode.Encode(value[:0], e); !yield(r.Names.TopicFor(e.Type), slices.Clone(value)) {
-				return
-			}
-		}
-	}
-}
-
 func (r *rig) wantCount(ctx context.Context, want int, from string) error {
 	got, err := r.count(ctx, from)
 	if err == nil && got != uint64(want) {
@@ -79,7 +62,7 @@ func (r *rig) wantCount(ctx context.Context, want int, from string) error {
 
 func (r *rig) loadOpenPayments(ctx context.Context, plan traffic.Traffic) error {
 	payments := plan.Payments()
-	events, err := r.publish(ctx, r.records(plan, isNotLine))
+	events, err := r.publish(ctx, r.encoded(plan.Events(), decode.Encode, isNotLine))
 	if err != nil {
 		return err
 	}
@@ -154,7 +137,7 @@ func (r *rig) timeFirstResult(ctx context.Context) (*testbed.Process, error) {
 func (r *rig) timeLateLines(ctx context.Context, replica *testbed.Process, plan traffic.Traffic) (float64, error) {
 	var records [][]byte
 	settled := map[string]bool{}
-	for _, value := range r.records(plan, func(e *reconcile.Event) bool {
+	for _, value := range r.encoded(plan.Events(), decode.Encode, func(e *reconcile.Event) bool {
 		if isLine(e) {
 			settled[e.Reference] = true
 		}

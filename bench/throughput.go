@@ -119,12 +119,22 @@ func (r *rig) fill(ctx context.Context, events iter.Seq[*reconcile.Event], f for
 	if err != nil {
 		return 0, err
 	}
-	return r.publish(ctx, func(yield func(string, []byte) bool) {
+	return r.publish(ctx, r.encoded(events, encode, everyEvent))
+}
+
+func everyEvent(*reconcile.Event) bool { return true }
+
+// encoded gives the topic and the record of each event that is wanted.
+func (r *rig) encoded(events iter.Seq[*reconcile.Event], encode func([]byte, *reconcile.Event) []byte, wanted func(*reconcile.Event) bool) iter.Seq2[string, []byte] {
+	return func(yield func(string, []byte) bool) {
 		var value []byte
 		for e := range events {
+			if !wanted(e) {
+				continue
+			}
 			if value = encode(value[:0], e); !yield(r.Names.TopicFor(e.Type), slices.Clone(value)) {
 				return
 			}
 		}
-	})
+	}
 }
