@@ -12,7 +12,6 @@ import (
 // Store is ClickHouse, as the pipeline needs it. A call that fails may be repeated.
 type Store interface {
 	judge.Store
-	SaveRejected(ctx context.Context, rows []reconcile.Rejected) error
 	FeedPositions(ctx context.Context) (map[reconcile.AccountID]reconcile.FeedPosition, error)
 	SaveFeedPosition(ctx context.Context, account reconcile.AccountID, position reconcile.FeedPosition) error
 	Now(ctx context.Context) (time.Time, error)
@@ -21,6 +20,7 @@ type Store interface {
 	settlementStore
 	importStore
 	gaugeStore
+	decisionStore
 }
 
 // progressStore keeps how far the topics have been read.

@@ -62,6 +62,10 @@ func (p *Pipeline) tryToPrepare(ctx context.Context, admin *kadm.Client) (gaps, 
 		p.wasRestored.Store(err != nil)
 		return nil, cmp.Or(err, errRestart)
 	}
+	// A finding that was resolved must not be shown as open while a restored or new database is filled.
+	if err := p.newDecisionReader(admin).catchUp(ctx); err != nil {
+		return nil, err
+	}
 	return l.gaps(p.Names), p.recordNewLogs(ctx, &l)
 }
 

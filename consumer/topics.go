@@ -1,6 +1,7 @@
 package consumer
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,7 +22,15 @@ type Names struct {
 	// More are the topics that the policy adds.
 	More  []string
 	Group string
+	// DecisionsTopic and FindingsTopic are empty for the usual names.
+	DecisionsTopic, FindingsTopic string
 }
+
+// Decisions is the topic of what people decide. That is input too, so its name does not follow the group: a new group reads it again.
+func (n Names) Decisions() string { return cmp.Or(n.DecisionsTopic, n.Feed+"-decisions") }
+
+// Findings is the topic that changes to findings are published to.
+func (n Names) Findings() string { return cmp.Or(n.FindingsTopic, n.Group+"-findings") }
 
 // Facts is Tieout's own topic, in which every case has one partition.
 func (n Names) Facts() string { return n.Group + "-facts" }
@@ -85,9 +94,23 @@ const FactsRetention = 7 * 24 * time.Hour
 
 // CreateFactsTopic creates the facts topic.
 func CreateFactsTopic(ctx context.Context, client *kgo.Client, names Names, partitions int32) (int32, error) {
-	return CreateTopic(ctx, client, names.Facts(), partitions, map[string]*string{
-		"cleanup.policy": new("delete"), "retention.ms": new(fmt.Sprint(FactsRetention.Milliseconds())), "retention.bytes": new("-1"),
-	})
+	return CreateTopic(ctx, client, names.Facts(), partitions, kept(FactsRetention.Milliseconds()))
+}
+
+// CreateDecisionsTopic creates the decisions topic, which keeps its records for ever.
+func CreateDecisionsTopic(ctx context.Context, client *kgo.Client, names Names) error {
+	_, err := CreateTopic(ctx, client, names.Decisions(), 1, kept(-1))
+	return err
+}
+
+// CreateFindingsTopic creates the findings topic.
+func CreateFindingsTopic(ctx context.Context, client *kgo.Client, names Names) error {
+	_, err := CreateTopic(ctx, client, names.Findings(), 3, kept((30 * 24 * time.Hour).Milliseconds()))
+	return err
+}
+
+func kept(milliseconds int64) map[string]*string {
+	return map[string]*string{"cleanup.policy": new("delete"), "retention.ms": new(fmt.Sprint(milliseconds)), "retention.bytes": new("-1")}
 }
 
 // HasProgress reports whether a deployment with these names has ever committed anything.

@@ -13,6 +13,8 @@ type Finding struct {
 	Expected, Actual Money
 	AtRisk           Money
 	Summary          string
+	// Causes changes with the events that can bring it about.
+	Causes uint32
 }
 
 // Severity is how urgent a finding is.

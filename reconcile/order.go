@@ -63,7 +63,7 @@ func (totals *orderTotals) in(currency Currency) *orderTotal {
 func (j *judgement) judgeOrder(c *Case) {
 	if j.Reportable = len(c.links) > 1; j.Reportable {
 		for _, total := range totalsOf(c) {
-			j.findDuplicateOrder(total)
+			j.findDuplicateOrder(total, digestOfPaid(c.links))
 		}
 		j.dateOrder(c)
 	}
@@ -86,12 +86,12 @@ func answerPayments(c *Case, out *outgoing) {
 	}
 }
 
-func (j *judgement) findDuplicateOrder(total orderTotal) {
+func (j *judgement) findDuplicateOrder(total orderTotal, causes uint32) {
 	if total.excess().IsZero() {
 		return
 	}
 	f := Finding{
-		Kind: DuplicateOrder, Action: ActionRefund,
+		Kind: DuplicateOrder, Action: ActionRefund, Causes: causes,
 		Expected: Money{total.owed(), total.currency},
 		Actual:   Money{total.paid.sum, total.currency},
 		AtRisk:   Money{total.excess(), total.currency},

@@ -62,6 +62,7 @@ func (p *payment) judge() {
 	p.post()
 	p.findStrayReversal()
 	p.dateFindings()
+	p.countCauses()
 }
 
 // describe fills in what the verdict shows of the payment itself.

@@ -12,7 +12,7 @@ import (
 
 // Replays give the same answers only while the rule depends on nothing but its arguments.
 func TestRuleDoesNoIOReadsNoClockAndStartsNoGoroutine(t *testing.T) {
-	pure := strings.Fields(`bytes cmp crypto/sha256 encoding/base64 encoding/binary encoding/hex errors fmt hash/crc32 iter maps
+	pure := strings.Fields(`bytes cmp crypto/sha256 encoding/base64 encoding/binary encoding/hex encoding/json errors fmt hash/crc32 iter maps
 		math math/big math/bits regexp slices sort strconv strings time unicode unicode/utf8 github.com/zeebo/xxh3`)
 	impure := strings.Fields(`time.Now time.Since time.Until time.Sleep time.After time.AfterFunc time.Tick time.NewTimer
 		time.NewTicker time.Local time.LoadLocation fmt.Print fmt.Printf fmt.Println fmt.Scan fmt.Scanf fmt.Scanln`)

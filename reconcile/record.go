@@ -176,7 +176,7 @@ func (r *Record) Load(stored string) error {
 func (p *Published) Append(b []byte) []byte {
 	b = append(b, byte(p.Kind), byte(p.Action))
 	b = appendMoney(appendMoney(appendMoney(b, p.Expected), p.Actual), p.AtRisk)
-	return binary.AppendVarint(appendSized(b, p.Summary), int64(p.OpenedAt))
+	return binary.AppendVarint(binary.AppendUvarint(appendSized(b, p.Summary), uint64(p.Causes)), int64(p.OpenedAt))
 }
 
 // LoadPublished reads what Published.Append wrote.
@@ -188,7 +188,7 @@ func LoadPublished(stored string) (Published, error) {
 
 func (r *reader) published() Published {
 	return Published{
-		Finding{Kind: Kind(r.byte()), Action: Action(r.byte()), Expected: r.money(), Actual: r.money(), AtRisk: r.money(), Summary: r.sized()},
+		Finding{Kind: Kind(r.byte()), Action: Action(r.byte()), Expected: r.money(), Actual: r.money(), AtRisk: r.money(), Summary: r.sized(), Causes: uint32(r.uvarint())},
 		Time(r.varint()),
 	}
 }

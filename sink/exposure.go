@@ -21,7 +21,7 @@ const agedFindings = `(
 			'standing') AS age,
 		if(age = 'new', least(happened_at, opened_at), opened_at) AS since,
 		provider, account, operation, reference, order_id, kind, action, currency, amount_at_risk
-	FROM finding_rows FINAL WHERE status = 'open'
+	FROM finding_state_rows WHERE holds AND status = 'open'
 )`
 
 // CountFindings sums the open findings. Providers that are not named are taken as one.
@@ -57,6 +57,6 @@ func (db *DB) SumAtRisk(ctx context.Context, now reconcile.Time, providers []str
 // OverdueDigest changes when the missing settlements do. It is 0 while they are too few for a report to be late.
 func (db *DB) OverdueDigest(ctx context.Context) (digest uint64, err error) {
 	err = db.conn.QueryRow(ctx, `SELECT if(count() > 1, bitOr(sum(cityHash64(id, toFloat64(amount_at_risk))), 1), 0)
-		FROM open_findings WHERE kind = 'missing_settlement' SETTINGS max_threads = 1`).Scan(&digest)
+		FROM finding_rows FINAL WHERE status = 'open' AND kind = 'missing_settlement' SETTINGS max_threads = 1`).Scan(&digest)
 	return digest, err
 }

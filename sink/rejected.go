@@ -39,7 +39,7 @@ func (db *DB) EachRejected(ctx context.Context, found func(reconcile.Rejected, t
 		r  reconcile.Rejected
 		at time.Time
 	)
-	return db.Query(ctx, "SELECT topic, partition, offset, reason, payload, rejected_at FROM rejected WHERE topic != 'limit:'", nil,
+	return db.Query(ctx, "SELECT topic, partition, offset, reason, payload, rejected_at FROM rejected WHERE topic != 'limit:' AND NOT startsWith(topic, 'decision:')", nil,
 		[]any{&r.Source, &r.Partition, &r.Offset, &r.Reason, &r.Payload, &at}, func() error { return found(r, at) })
 }
 

@@ -134,7 +134,7 @@ func TestAViewIsReadOnlyOnceAllItsTablesHaveCaughtUp(t *testing.T) {
 	db := testbed.OpenDB(t, bed.NewDSN())
 	testbed.SameLines(t, "tables", sink.Tables(), testbed.Rows(t, db, "SELECT name FROM system.tables WHERE database = currentDatabase() AND engine != 'View'"))
 	for view, tables := range map[string][]string{
-		"open_findings": {"finding_rows"}, "events": {"case_rows"}, "erasures": {"proof_rows", "sweep_rows"}, "settlement_summary": {"payment_rows", "tie_rows"},
+		"open_findings": {"decision_rows", "finding_rows"}, "events": {"case_rows"}, "erasures": {"proof_rows", "sweep_rows"}, "settlement_summary": {"payment_rows", "tie_rows"},
 	} {
 		testbed.SameLines(t, "the tables of "+view, sink.TablesReadBy("SELECT * FROM "+view), tables)
 	}

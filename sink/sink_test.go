@@ -61,7 +61,7 @@ func TestReplicasThatStartTogetherAllMigrate(t *testing.T) {
 	views := testbed.Rows(t, testbed.OpenDB(t, dsn), "SELECT name FROM system.tables WHERE database = currentDatabase() AND engine = 'View' AND name NOT LIKE '%_rows'")
 	testbed.SameLines(t, "the views", views, []string{
 		"payments", "findings", "open_findings", "events", "events_of", "status_checks", "coverage", "rejected",
-		"seeks", "erasures", "batches", "deposits", "imports", "late_reports", "settlement_summary", "unmatched_lines",
+		"seeks", "erasures", "batches", "deposits", "imports", "late_reports", "settlement_summary", "unmatched_lines", "decisions",
 	})
 }
 

@@ -82,7 +82,7 @@ func Parse(name string, content []byte, use Use) (File, error) {
 		return File{}, root.err
 	}
 
-	top := root.fields("defaults", "providers", "mappings", "topics", "sources", "retention", "page_above")
+	top := root.fields("defaults", "providers", "mappings", "topics", "sources", "retention", "page_above", "write_offs_need_approval")
 	defaults := reconcile.DefaultTerms()
 	readTerms(top["defaults"].fields(termKeys...), &defaults)
 
@@ -92,6 +92,7 @@ func Parse(name string, content []byte, use Use) (File, error) {
 		ReferenceKeys: map[string]string{},
 	}
 	read(top["retention"], &file.Policy.Retention, retention)
+	read(top["write_offs_need_approval"], &file.Policy.WriteOffsNeedApproval, either("false", "true"))
 	file.Policy.PageAbove = readPageAbove(top["page_above"])
 	own, ownNames := top["mappings"].entries()
 	file.mappings = mappings{own, defaultReferenceKey}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
+	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
@@ -14,6 +15,7 @@ import (
 	"github.com/tieout/tieout/consumer"
 	"github.com/tieout/tieout/feeds/decode"
 	"github.com/tieout/tieout/feeds/webhook"
+	"github.com/tieout/tieout/internal/desk"
 	"github.com/tieout/tieout/internal/health"
 	"github.com/tieout/tieout/internal/policyfile"
 	"github.com/tieout/tieout/internal/settings"
@@ -72,7 +74,19 @@ func Open(ctx context.Context, s settings.Settings, policy policyfile.File, log 
 	if p.FactsPartitions, err = ensureFactsTopic(ctx, kafka, service.DB, p.Names, p.FactsPartitions); err != nil {
 		return nil, err
 	}
+	if err := ensureAnalystsTopics(ctx, kafka, p.Names); err != nil {
+		return nil, err
+	}
+	if err := service.Clock.Sync(ctx, service.DB.Now); err != nil {
+		return nil, err
+	}
 	return service, p.Open()
+}
+
+// Desk returns the analysts' way to this replica.
+func (s *Service) Desk() *desk.Desk {
+	p := &s.pipeline
+	return &desk.Desk{DB: s.DB, Policy: p.Policy, Now: func() time.Time { return s.Clock.Now().UTC() }, Record: p.Decisions().Record}
 }
 
 // Addr returns where the probes and metrics are served.

@@ -41,14 +41,41 @@ func Inputs(names consumer.Names) []Input {
 // EnsureInputTopics creates an input topic that is missing under its default name.
 func EnsureInputTopics(ctx context.Context, kafka *kgo.Client, names consumer.Names) error {
 	for _, input := range Inputs(names) {
-		partitions, err := consumer.Partitions(ctx, kafka, input.Topic)
-		if err == nil && partitions == 0 {
-			if err = fmt.Errorf("topic %s does not exist", input.Topic); input.IsDefault {
-				_, err = consumer.CreateTopic(ctx, kafka, input.Topic, -1, nil)
-			}
-		}
+		err := input.ensure(ctx, kafka, func() error {
+			_, err := consumer.CreateTopic(ctx, kafka, input.Topic, -1, nil)
+			return err
+		})
 		if err != nil {
-			return fmt.Errorf("%w: create it and let Tieout use it, or change %s", err, input.Setting)
+			return err
+		}
+	}
+	return nil
+}
+
+func (input Input) ensure(ctx context.Context, kafka *kgo.Client, create func() error) error {
+	partitions, err := consumer.Partitions(ctx, kafka, input.Topic)
+	if err == nil && partitions == 0 {
+		if err = fmt.Errorf("topic %s does not exist", input.Topic); input.IsDefault {
+			err = create()
+		}
+	}
+	if err != nil {
+		return fmt.Errorf("%w: create it and let Tieout use it, or change %s", err, input.Setting)
+	}
+	return nil
+}
+
+// ensureAnalystsTopics creates the decisions and findings topics. Under another name than the usual, one must exist.
+func ensureAnalystsTopics(ctx context.Context, kafka *kgo.Client, names consumer.Names) error {
+	for _, t := range []struct {
+		Input
+		create func(context.Context, *kgo.Client, consumer.Names) error
+	}{
+		{Input{names.Decisions(), "TIEOUT_DECISIONS_TOPIC", names.DecisionsTopic == ""}, consumer.CreateDecisionsTopic},
+		{Input{names.Findings(), "TIEOUT_FINDINGS_TOPIC", names.FindingsTopic == ""}, consumer.CreateFindingsTopic},
+	} {
+		if err := t.ensure(ctx, kafka, func() error { return t.create(ctx, kafka, names) }); err != nil {
+			return err
 		}
 	}
 	return nil

@@ -24,6 +24,13 @@ func (d Deployment) Settings() settings.Settings {
 // StartService runs a replica in this process, with its clock moved by shift, until stop is called or the test ends.
 func StartService(t testing.TB, s settings.Settings, policy string, shift time.Duration) (addr string, stop func()) {
 	t.Helper()
+	replica, stop := RunService(t, s, policy, shift)
+	return replica.Addr(), stop
+}
+
+// RunService is StartService for a test that needs the replica itself.
+func RunService(t testing.TB, s settings.Settings, policy string, shift time.Duration) (_ *service.Service, stop func()) {
+	t.Helper()
 	file, err := policyfile.Parse("policy", []byte(policy), policyfile.ForService)
 	Check(t, err)
 	replica, err := service.Open(t.Context(), s, file, slog.New(slog.NewTextHandler(t.Output(), nil)))
@@ -41,5 +48,5 @@ func StartService(t testing.TB, s settings.Settings, policy string, shift time.D
 		replica.Close()
 	})
 	t.Cleanup(stop)
-	return replica.Addr(), stop
+	return replica, stop
 }

@@ -127,9 +127,12 @@ CREATE TABLE IF NOT EXISTS finding_rows (
     actual Nullable(Decimal(38, 4)),
     actual_currency LowCardinality(String),
     summary String,
+    causes UInt32,
     happened_at DateTime64(3, 'UTC'),
     opened_at DateTime64(3, 'UTC'),
-    cleared_at Nullable(DateTime64(3, 'UTC'))
+    cleared_at Nullable(DateTime64(3, 'UTC')),
+    judged_at DateTime64(3, 'UTC'),
+    stored_at DateTime64(3, 'UTC') DEFAULT now64(3)
 ) ENGINE = ReplacingMergeTree(version)
 ORDER BY id
 SETTINGS fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1;

@@ -8,12 +8,6 @@ SELECT
 FROM payment_rows AS p FINAL
 WHERE p.state != '';
 
-CREATE VIEW IF NOT EXISTS findings AS
-SELECT * EXCEPT (version, shard, key, published, happened_at) FROM finding_rows FINAL;
-
-CREATE VIEW IF NOT EXISTS open_findings AS
-SELECT * FROM findings WHERE status = 'open';
-
 -- Reads the layout that reconcile/codec.go describes: a format byte, a count,
 -- a list of texts for each fact, then seven varints for each.
 CREATE VIEW IF NOT EXISTS fact_rows AS

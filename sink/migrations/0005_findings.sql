@@ -1,0 +1,78 @@
+-- A copy of the decisions topic. A row that its writer stored at once has no offset, and gives way to the copy that has.
+CREATE TABLE IF NOT EXISTS decision_rows (
+    about String,
+    at DateTime64(6, 'UTC'),
+    id String,
+    verb LowCardinality(String),
+    author LowCardinality(String),
+    via LowCardinality(String),
+    reason LowCardinality(String),
+    note String,
+    assignee LowCardinality(String),
+    amount_at_risk Decimal(38, 4),
+    currency LowCardinality(String),
+    severity LowCardinality(String),
+    causes UInt32,
+    opened_at DateTime64(3, 'UTC'),
+    body String,
+    log_id LowCardinality(String),
+    log_end Int64,
+    stored_at DateTime64(3, 'UTC') DEFAULT now64(3)
+) ENGINE = ReplacingMergeTree(log_end)
+ORDER BY (about, at, id)
+SETTINGS fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1;
+
+CREATE VIEW IF NOT EXISTS decisions (
+    id String COMMENT 'A digest of all that the decision says',
+    at DateTime64(6, 'UTC') COMMENT 'When it was made',
+    author String COMMENT 'Who made it',
+    via String COMMENT 'What vouches for the author: token, oidc, clickhouse or local',
+    verb String COMMENT 'resolve, propose, reopen, assign, comment, match, unmatch or sign',
+    about String COMMENT 'The id of the finding or match, or the period that was signed',
+    reason String COMMENT 'Why the finding was resolved',
+    note String COMMENT 'What the author wrote',
+    assignee String COMMENT 'To whom the finding was assigned. Empty takes it back',
+    amount_at_risk Nullable(Decimal(38, 4)) COMMENT 'What the finding put at risk at the time',
+    currency String COMMENT 'The currency of that amount',
+    body String COMMENT 'What was matched or signed, as JSON'
+) AS
+SELECT id, at, author, via, verb, about, reason, note, assignee, if(currency = '', NULL, d.amount_at_risk) AS amount_at_risk, currency, body
+FROM decision_rows AS d FINAL;
+
+-- The one place that says whether a resolution still holds. Equal amounts can hide a second fault,
+-- so one that cleared and came back with other causes behind it is open too.
+CREATE VIEW IF NOT EXISTS finding_state_rows AS
+WITH
+    d.last.1 IN ('resolve', 'propose') AND f.currency = d.last.3 AND f.amount_at_risk <= d.last.2
+        AND (f.severity != 'critical' OR d.last.4 = 'critical')
+        AND (f.causes = d.last.5 OR f.opened_at = d.last.6) AS is_covered,
+    is_covered AND d.last.1 = 'resolve' AS is_resolved
+SELECT
+    id, f.kind AS kind, f.provider AS provider, f.account AS account, f.operation AS operation, f.reference AS reference, f.order_id AS order_id,
+    if(f.status = 'open' AND is_resolved, 'resolved', toString(f.status)) AS status,
+    f.severity AS severity, f.action AS action, f.amount_at_risk AS amount_at_risk, f.currency AS currency,
+    f.expected AS expected, f.expected_currency AS expected_currency, f.actual AS actual, f.actual_currency AS actual_currency,
+    f.summary AS summary, f.opened_at AS opened_at, f.cleared_at AS cleared_at,
+    d.assignee AS assignee,
+    if(is_resolved, d.last.7, '') AS reason,
+    if(is_resolved, d.last.8, '') AS note,
+    if(is_resolved, d.last.9, '') AS resolved_by,
+    if(is_resolved, toDateTime64(d.last.10, 3, 'UTC'), NULL) AS resolved_at,
+    if(is_covered AND d.last.1 = 'propose', d.last.9, '') AS proposed_by,
+    toBool(d.last.1 = 'reopen' OR d.last.1 = 'resolve' AND NOT is_covered) AS reopened,
+    CAST(f.status = 'open', 'UInt8') AS holds, f.key AS key, f.causes AS causes, f.happened_at AS happened_at, f.judged_at AS judged_at, d.decided_at AS decided_at
+FROM finding_rows AS f FINAL
+LEFT JOIN (
+    SELECT
+        about AS id, max(at) AS decided_at, toString(argMaxIf(assignee, at, verb = 'assign')) AS assignee,
+        argMaxIf((toString(verb), amount_at_risk, toString(currency), toString(severity), causes, opened_at, toString(reason), note, toString(author), at),
+            at, verb IN ('resolve', 'propose', 'reopen')) AS last
+    FROM decision_rows GROUP BY about
+) AS d USING (id)
+SETTINGS join_use_nulls = 0;
+
+CREATE VIEW IF NOT EXISTS findings AS
+SELECT * EXCEPT (holds, key, causes, happened_at, judged_at, decided_at) FROM finding_state_rows;
+
+CREATE VIEW IF NOT EXISTS open_findings AS
+SELECT * EXCEPT (holds, key, causes, happened_at, judged_at, decided_at) FROM finding_state_rows WHERE holds AND status = 'open';
