@@ -16,6 +16,7 @@ type metrics struct {
 	events, opened, slowCalls          *prometheus.CounterVec
 	rejected, filtered, judged, loaded prometheus.Counter
 	clock, tied, partitions, rejudging prometheus.Gauge
+	published                          prometheus.Gauge
 	stopped                            *prometheus.GaugeVec
 	stepSeconds                        prometheus.Histogram
 
@@ -48,10 +49,11 @@ func newMetrics(registry prometheus.Registerer, policy *reconcile.Policy) *metri
 		slowCalls: with.NewCounterVec(prometheus.CounterOpts{
 			Name: "tieout_slow_calls_total", Help: "Calls to providers that took over five seconds: a payment, or Tieout's status_check.",
 		}, []string{"provider", "call"}),
-		judged: counter("tieout_cases_judged_total", "Cases judged and stored."),
-		loaded: counter("tieout_cache_misses_total", "Cases that had to be looked for in ClickHouse."),
-		clock:  gauge("tieout_clock_timestamp_seconds", "The proven time: all input published before it has been judged."),
-		tied:   gauge("tieout_tied_timestamp_seconds", "The proven time up to which batches and deposits are tied out, on the replica that does so."),
+		judged:    counter("tieout_cases_judged_total", "Cases judged and stored."),
+		loaded:    counter("tieout_cache_misses_total", "Cases that had to be looked for in ClickHouse."),
+		clock:     gauge("tieout_clock_timestamp_seconds", "The proven time: all input published before it has been judged."),
+		tied:      gauge("tieout_tied_timestamp_seconds", "The proven time up to which batches and deposits are tied out, on the replica that does so."),
+		published: gauge("tieout_findings_published_timestamp_seconds", "The time up to which changes to findings are in the findings topic, on the replica that publishes them."),
 		stopped: with.NewGaugeVec(prometheus.GaugeOpts{
 			Name: "tieout_topic_stopped", Help: "1 while a topic is not read, because it lost records before they were.",
 		}, []string{"topic"}),

@@ -42,6 +42,8 @@ type Pipeline struct {
 	// ReferenceKeys is for reading Stripe's reports.
 	ReferenceKeys map[string]string
 	Store         Store
+	// Unpublished reads the changes that are due to the findings topic.
+	Unpublished func(ctx context.Context, limit int) ([]reconcile.Change, error)
 	// StepBytes is about the most memory that one step of the judge takes.
 	CacheBytes, StepBytes int
 	Clock                 *Clock
@@ -151,7 +153,7 @@ func (p *Pipeline) consume(ctx context.Context, prover *prover) error {
 
 func (p *Pipeline) syncClock(ctx context.Context) error { return p.Clock.Sync(ctx, p.Store.Now) }
 
-// lead does the work that only one replica should, until stop is called: it pulls feeds and files, ties out batches, and counts findings.
+// lead does the work that only one replica should, until stop is called: it pulls feeds and files, ties out batches, and counts and publishes findings.
 func (p *Pipeline) lead(ctx context.Context, prover *prover) (stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	var running sync.WaitGroup
@@ -163,6 +165,7 @@ func (p *Pipeline) lead(ctx context.Context, prover *prover) (stop func()) {
 	}
 	running.Go(func() { p.runTier(ctx, prover) })
 	running.Go(func() { prover.runSurveys(ctx) })
+	running.Go(func() { p.runHerald(ctx, prover.admin) })
 	return func() {
 		cancel()
 		running.Wait()

@@ -21,6 +21,7 @@ type Store interface {
 	importStore
 	gaugeStore
 	decisionStore
+	changeStore
 }
 
 // progressStore keeps how far the topics have been read.

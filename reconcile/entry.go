@@ -121,6 +121,13 @@ type Visit struct {
 	Shown *Published
 }
 
+// Change is one version of a finding, as it is published.
+type Change struct {
+	ID      string
+	Version uint64
+	Message []byte
+}
+
 // Basis is what an account's payments should have been judged under.
 type Basis struct {
 	AccountID

@@ -3,6 +3,7 @@ package sink
 import (
 	"cmp"
 	"context"
+	"time"
 
 	"github.com/shopspring/decimal"
 
@@ -14,7 +15,7 @@ func (db *DB) SaveDecisions(ctx context.Context, decisions []reconcile.Decision,
 	type row = reconcile.Decision
 	return insert(ctx, db, "decision_rows", decisions,
 		columnOf("about", func(d *row) string { return d.About }),
-		columnOf("at", func(d *row) int64 { return d.At.UnixMicro() }),
+		columnOf("at", func(d *row) time.Time { return d.At }),
 		columnOf("id", (*row).ID),
 		columnOf("verb", func(d *row) string { return string(d.Verb) }),
 		columnOf("author", func(d *row) string { return d.Name }),

@@ -48,7 +48,8 @@ func (db *DB) Expire(ctx context.Context, before reconcile.Date) error {
 			return fmt.Errorf("%s: %w", t.table, err)
 		}
 	}
-	return nil
+	// The changes of the findings that are going now are left for the next run: without them, those would be published again.
+	return db.purge(ctx, "finding_change_rows", "id, version", "id NOT IN (SELECT id FROM finding_rows)")
 }
 
 // namesCounterparty holds for a row of case_rows with a counterparty of that digest. It reads the layout that reconcile/codec.go describes.

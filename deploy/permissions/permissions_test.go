@@ -5,6 +5,7 @@ package permissions_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"log/slog"
@@ -20,6 +21,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/tieout/tieout/consumer"
+	"github.com/tieout/tieout/internal/desk"
 	"github.com/tieout/tieout/internal/doctor"
 	"github.com/tieout/tieout/internal/embedded"
 	"github.com/tieout/tieout/internal/policyfile"
@@ -165,14 +167,22 @@ func (s servers) sufficeWithoutCreating(t *testing.T) {
 	testbed.Check(t, err)
 	defer client.Close()
 	_, err = consumer.CreateFactsTopic(t.Context(), client, d.Names, 2)
-	testbed.Check(t, err)
+	testbed.Check(t, errors.Join(err, consumer.CreateDecisionsTopic(t.Context(), client, d.Names), consumer.CreateFindingsTopic(t.Context(), client, d.Names)))
 	testbed.Check(t, testbed.OpenDB(t, s.adminDSN(testbed.UniqueName())).Exec(t.Context(), "CREATE DATABASE provided"))
 	s.allow(t, needed(doctor.ACLs(d.Names), doctor.Always))
 
 	wantHealthy(t, s.guardedSettings(d), "database provided has no tables")
 	addr, _ := testbed.StartService(t, s.guardedSettings(d), "", 0)
 	awaitRest(t, addr)
-	testbed.SameLines(t, "findings", testbed.Rows(t, testbed.OpenDB(t, d.DSN), "SELECT kind FROM open_findings"), []string{"orphaned_timeout"})
+	testbed.Check(t, resolveAll(t, open(t, s.guardedSettings(d))))
+	awaitCount(t, testbed.OpenDB(t, d.DSN), "finding_changes WHERE kind = 'orphaned_timeout' AND published", func(count string) bool { return count == "2" })
+}
+
+func resolveAll(t *testing.T, replica *service.Service) error {
+	ids := testbed.Rows(t, replica.DB, "SELECT id FROM open_findings")
+	_, err := replica.Desk().As(reconcile.Author{Name: "analyst-1", Via: "token"}).Decide(t.Context(),
+		desk.Request{Verb: reconcile.VerbResolve, Reason: "test", Filter: desk.Filter{"id": ids}})
+	return err
 }
 
 func (s servers) needACL(t *testing.T, i int) {
@@ -196,9 +206,26 @@ func (s servers) needACL(t *testing.T, i int) {
 		}
 		return
 	}
-	addr, _ := testbed.StartService(t, s.guardedSettings(d), "", 0)
+	replica, stop := testbed.RunService(t, s.guardedSettings(d), "", 0)
+	switch withheld.Name {
+	case d.Names.Findings():
+		awaitCount(t, replica.DB, "finding_changes", func(count string) bool { return count == "1" })
+		awaitRest(t, replica.Addr())
+		testbed.SameLines(t, "what is published", testbed.Rows(t, replica.DB, "SELECT published FROM finding_changes"), []string{"false"})
+		return
+	case d.Names.Decisions():
+		awaitRest(t, replica.Addr())
+		if err := resolveAll(t, replica); withheld.Operation == kmsg.ACLOperationWrite {
+			if err == nil || !strings.Contains(err.Error(), "AUTHORIZATION_FAILED") {
+				t.Errorf("resolving gave %v", err)
+			}
+			return
+		}
+		stop()
+		replica, _ = testbed.RunService(t, s.guardedSettings(d), "", 0)
+	}
 	testbed.Await(t, "the service to be refused", func() bool {
-		response, err := http.Get("http://" + addr + "/readyz")
+		response, err := http.Get("http://" + replica.Addr() + "/readyz")
 		testbed.Check(t, err)
 		body, _ := io.ReadAll(response.Body)
 		testbed.Check(t, response.Body.Close())

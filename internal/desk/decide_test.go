@@ -36,6 +36,7 @@ func TestAResolutionHoldsUntilMoreIsAtRisk(t *testing.T) {
 		t.Errorf("the outcome is %+v", got)
 	}
 	o.want("SELECT reference FROM open_findings", "left")
+	o.want("SELECT count() FROM findings WHERE resolved_at BETWEEN opened_at AND now64()", "3")
 
 	o.send(charge("same", 2), event("same", 9, `"outcome":"already_recorded"`), charge("more", 3), event("again", 5, `"status":"reversed","provider_id":"ch_2"`))
 	o.want(standing, "same resolved 100 refunded analyst-1 false", "more open 200   true", "again cleared 100 refunded analyst-1 false", "left open 100   false")

@@ -127,24 +127,37 @@ func (d *Desk) EachFinding(ctx context.Context, q Query, found func(Finding) err
 }
 
 func (d *Desk) eachFinding(ctx context.Context, picked condition, found func(Finding) error) error {
-	var (
-		f                Finding
-		atRisk           decimal.Decimal
-		expected, actual *decimal.Decimal
-	)
-	return d.DB.Query(ctx, `SELECT id, kind, provider, account, operation, reference, order_id, status, severity, action, amount_at_risk, currency,
-			expected, expected_currency, actual, actual_currency, summary, opened_at, cleared_at,
-			assignee, reason, note, resolved_by, resolved_at, proposed_by, reopened, key, causes, decided_at
-		FROM finding_state_rows WHERE `+picked.sql, picked.args, []any{
-		&f.ID, &f.Kind, &f.Provider, &f.Account, &f.Operation, &f.Reference, &f.OrderID, &f.Status, (*string)(&f.Severity), &f.Action, &atRisk, &f.Currency,
-		&expected, &f.ExpectedCurrency, &actual, &f.ActualCurrency, &f.Summary, &f.OpenedAt, &f.ClearedAt,
-		&f.Assignee, (*string)(&f.Reason), &f.Note, &f.ResolvedBy, &f.ResolvedAt, &f.ProposedBy, &f.Reopened, (*string)(&f.key), &f.causes, &f.decidedAt,
-	}, func() error {
-		f.AtRisk, f.Expected, f.Actual = amountOf(atRisk, f.Currency), amountOrNone(expected, f.ExpectedCurrency), amountOrNone(actual, f.ActualCurrency)
-		row := f
-		f, expected, actual = Finding{}, nil, nil
-		return found(row)
-	})
+	var row findingRow
+	return d.DB.Query(ctx, "SELECT "+findingColumns+", key, causes, decided_at FROM finding_state_rows WHERE "+picked.sql, picked.args,
+		append(row.columns(), (*string)(&row.key), &row.causes, &row.decidedAt), func() error { return found(row.take()) })
+}
+
+// findingColumns are those that every view of findings has.
+const findingColumns = `id, kind, provider, account, operation, reference, order_id, status, severity, action, amount_at_risk, currency,
+	expected, expected_currency, actual, actual_currency, summary, opened_at, cleared_at,
+	assignee, reason, note, resolved_by, resolved_at, proposed_by, reopened`
+
+// findingRow is what they are scanned into.
+type findingRow struct {
+	Finding
+	atRisk           decimal.Decimal
+	expected, actual *decimal.Decimal
+}
+
+func (r *findingRow) columns() []any {
+	return []any{
+		&r.ID, &r.Kind, &r.Provider, &r.Account, &r.Operation, &r.Reference, &r.OrderID, &r.Status, (*string)(&r.Severity), &r.Action, &r.atRisk, &r.Currency,
+		&r.expected, &r.ExpectedCurrency, &r.actual, &r.ActualCurrency, &r.Summary, &r.OpenedAt, &r.ClearedAt,
+		&r.Assignee, (*string)(&r.Reason), &r.Note, &r.ResolvedBy, &r.ResolvedAt, &r.ProposedBy, &r.Reopened,
+	}
+}
+
+// take empties the row, since scanning a NULL may leave the last value in place.
+func (r *findingRow) take() Finding {
+	f := r.Finding
+	f.AtRisk, f.Expected, f.Actual = amountOf(r.atRisk, f.Currency), amountOrNone(r.expected, f.ExpectedCurrency), amountOrNone(r.actual, f.ActualCurrency)
+	*r = findingRow{}
+	return f
 }
 
 func (d *Desk) sumFindings(ctx context.Context, picked condition) (count uint64, totals []Total, err error) {

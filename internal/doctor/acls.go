@@ -51,6 +51,18 @@ func ACLs(names consumer.Names) (acls []ACL) {
 		}
 		acls = append(acls, ACL{topic, input.Topic, kmsg.ACLOperationDescribeConfigs, Optional, retention})
 	}
+	decisions, findings := service.AnalystsTopics(names)
+	acls = append(acls,
+		ACL{topic, decisions.Topic, kmsg.ACLOperationRead, Always, "reading what people have decided"},
+		ACL{topic, decisions.Topic, kmsg.ACLOperationWrite, Always, "resolving, matching and signing"},
+		ACL{topic, decisions.Topic, kmsg.ACLOperationDescribeConfigs, Optional, retention},
+		ACL{topic, findings.Topic, kmsg.ACLOperationWrite, Always, "publishing findings"},
+	)
+	for _, own := range []service.Input{decisions, findings} {
+		if own.IsDefault {
+			acls = append(acls, ACL{topic, own.Topic, kmsg.ACLOperationCreate, UntilCreated, "the first start"})
+		}
+	}
 	return append(acls,
 		ACL{topic, names.Facts(), kmsg.ACLOperationRead, Always, "judging"},
 		ACL{topic, names.Facts(), kmsg.ACLOperationWrite, Always, "passing events to the judges"},

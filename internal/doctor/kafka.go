@@ -50,20 +50,21 @@ func (e *exam) checkKafka(ctx context.Context, n *notes) kafka {
 		return kafka{}
 	}
 	k := kafka{client: client, topics: kadm.TopicDetails{}, refusals: map[string]error{}, members: map[string]int{}}
-	brokers, err := k.describe(ctx, append(names.Inputs(), names.Facts()))
+	decisions, findings := service.AnalystsTopics(names)
+	brokers, err := k.describe(ctx, append(names.Inputs(), names.Facts(), decisions.Topic, findings.Topic))
 	if err != nil {
 		n.add(Failure, adviceOnListeners, "the cluster cannot be described: %v", err)
 		client.Close()
 		return kafka{}
 	}
 	k.checkBrokers(ctx, n, brokers)
-	for _, input := range service.Inputs(names) {
+	for _, input := range append(service.Inputs(names), decisions, findings) {
 		k.checkTopic(ctx, n, input, -1)
 	}
 	k.checkTopic(ctx, n, service.Input{Topic: names.Facts(), IsDefault: true}, e.pipeline.FactsPartitions)
 	k.checkACLs(ctx, n, names)
-	for _, topic := range append(names.Inputs(), names.Facts()) {
-		k.checkKeeping(ctx, n, topic, topic == names.Facts())
+	for _, topic := range append(names.Inputs(), names.Facts(), decisions.Topic) {
+		k.checkKeeping(ctx, n, topic, names)
 	}
 	return k
 }

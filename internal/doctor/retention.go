@@ -40,7 +40,7 @@ func (c keeping) setText(name, value string) string {
 	return fmt.Sprintf("kafka-configs.sh --bootstrap-server BROKER --alter --topic %s --add-config %s=%s", c.topic, name, value)
 }
 
-func (k *kafka) checkKeeping(ctx context.Context, n *notes, topic string, isFacts bool) {
+func (k *kafka) checkKeeping(ctx context.Context, n *notes, topic string, names consumer.Names) {
 	if !k.exists(topic) || topicRights(k.topics[topic]).lack(kmsg.ACLOperationDescribeConfigs) {
 		return // what stands in the way has been reported
 	}
@@ -55,14 +55,27 @@ func (k *kafka) checkKeeping(ctx context.Context, n *notes, topic string, isFact
 		c.values[entry.Key] = entry.MaybeValue()
 	}
 
-	least := longWeekend
-	if isFacts {
-		least = consumer.FactsRetention
+	switch topic {
+	case names.Facts():
 		c.checkFacts(n, len(k.topics[topic].Partitions[0].Replicas))
-	} else if strings.Contains(c.values["cleanup.policy"], "compact") {
-		n.add(Warning, c.setText("cleanup.policy", "delete"), "topic %s is compacted, which may drop an event before it is read, with no sign of a gap", topic)
+		c.checkRetention(n, consumer.FactsRetention)
+	case names.Decisions():
+		c.checkForEver(n)
+	default:
+		if strings.Contains(c.values["cleanup.policy"], "compact") {
+			n.add(Warning, c.setText("cleanup.policy", "delete"), "topic %s is compacted, which may drop an event before it is read, with no sign of a gap", topic)
+		}
+		c.checkRetention(n, longWeekend)
 	}
-	c.checkRetention(n, least)
+}
+
+// checkForEver lets compaction pass, since no two decisions have one key.
+func (c keeping) checkForEver(n *notes) {
+	if c.values["cleanup.policy"] != "compact" && max(c.number("retention.ms"), c.number("retention.bytes")) >= 0 {
+		n.add(Warning, c.setText("retention.ms", "-1,retention.bytes=-1"), "topic %s drops old decisions, which a restore or a new database would then lack", c.topic)
+	} else {
+		n.ok("topic %s keeps decisions for ever", c.topic)
+	}
 }
 
 func (c keeping) checkRetention(n *notes, least time.Duration) {

@@ -67,7 +67,7 @@ func Open(ctx context.Context, s settings.Settings, policy policyfile.File, log 
 	if service.DB, err = OnClickHouse(ctx, s, sink.Open); err != nil {
 		return nil, err
 	}
-	p.Store = service.DB
+	p.Store, p.Unpublished = service.DB, (&desk.Desk{DB: service.DB}).Unpublished
 	if err := EnsureInputTopics(ctx, kafka, p.Names); err != nil {
 		return nil, err
 	}

@@ -65,20 +65,18 @@ func (input Input) ensure(ctx context.Context, kafka *kgo.Client, create func() 
 	return nil
 }
 
-// ensureAnalystsTopics creates the decisions and findings topics. Under another name than the usual, one must exist.
+// AnalystsTopics returns the decisions topic and the findings topic.
+func AnalystsTopics(names consumer.Names) (decisions, findings Input) {
+	return Input{names.Decisions(), "TIEOUT_DECISIONS_TOPIC", names.DecisionsTopic == ""},
+		Input{names.Findings(), "TIEOUT_FINDINGS_TOPIC", names.FindingsTopic == ""}
+}
+
 func ensureAnalystsTopics(ctx context.Context, kafka *kgo.Client, names consumer.Names) error {
-	for _, t := range []struct {
-		Input
-		create func(context.Context, *kgo.Client, consumer.Names) error
-	}{
-		{Input{names.Decisions(), "TIEOUT_DECISIONS_TOPIC", names.DecisionsTopic == ""}, consumer.CreateDecisionsTopic},
-		{Input{names.Findings(), "TIEOUT_FINDINGS_TOPIC", names.FindingsTopic == ""}, consumer.CreateFindingsTopic},
-	} {
-		if err := t.ensure(ctx, kafka, func() error { return t.create(ctx, kafka, names) }); err != nil {
-			return err
-		}
+	decisions, findings := AnalystsTopics(names)
+	if err := decisions.ensure(ctx, kafka, func() error { return consumer.CreateDecisionsTopic(ctx, kafka, names) }); err != nil {
+		return err
 	}
-	return nil
+	return findings.ensure(ctx, kafka, func() error { return consumer.CreateFindingsTopic(ctx, kafka, names) })
 }
 
 // Pairing is what the groups, the facts topic and the database know of each other.

@@ -76,3 +76,50 @@ SELECT * EXCEPT (holds, key, causes, happened_at, judged_at, decided_at) FROM fi
 
 CREATE VIEW IF NOT EXISTS open_findings AS
 SELECT * EXCEPT (holds, key, causes, happened_at, judged_at, decided_at) FROM finding_state_rows WHERE holds AND status = 'open';
+
+-- What the findings view has shown, added to by the leader. A row is written again, as it was, once Kafka has it.
+CREATE TABLE IF NOT EXISTS finding_change_rows (
+    version UInt64,
+    change LowCardinality(String),
+    changed_at DateTime64(3, 'UTC'),
+    id String,
+    kind LowCardinality(String),
+    provider LowCardinality(String),
+    account String,
+    operation LowCardinality(String),
+    reference String,
+    order_id String,
+    status LowCardinality(String),
+    severity LowCardinality(String),
+    action LowCardinality(String),
+    amount_at_risk Decimal(38, 4),
+    currency LowCardinality(String),
+    expected Nullable(Decimal(38, 4)),
+    expected_currency LowCardinality(String),
+    actual Nullable(Decimal(38, 4)),
+    actual_currency LowCardinality(String),
+    summary String,
+    opened_at DateTime64(3, 'UTC'),
+    cleared_at Nullable(DateTime64(3, 'UTC')),
+    assignee String,
+    reason LowCardinality(String),
+    note String,
+    resolved_by String,
+    resolved_at Nullable(DateTime64(3, 'UTC')),
+    proposed_by String,
+    reopened Bool,
+    digest UInt64,
+    published Bool,
+    INDEX by_published published TYPE minmax GRANULARITY 1
+) ENGINE = ReplacingMergeTree(published)
+ORDER BY (id, version)
+SETTINGS fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1;
+
+CREATE VIEW IF NOT EXISTS finding_changes AS
+SELECT * EXCEPT (digest) FROM finding_change_rows FINAL;
+
+CREATE VIEW IF NOT EXISTS open_findings_at AS
+SELECT * EXCEPT (version, change, changed_at, published) FROM finding_changes
+WHERE status = 'open' AND (id, version) IN (
+    SELECT id, max(version) FROM finding_change_rows WHERE changed_at <= {at:DateTime64(3, 'UTC')} GROUP BY id
+);

@@ -248,3 +248,28 @@ tests:
                 No finding opens or clears on them meanwhile, though payments are up to date. See /readyz, and the imports view for a file that is
                 unfinished.
               runbook_url: https://github.com/tieout/tieout/blob/main/docs/runbook.md#tieouttieoutstalled
+
+  - name: The leader stops publishing findings, while a follower never did and another installation is behind altogether
+    interval: 1m
+    input_series:
+      - series: tieout_clock_timestamp_seconds{job="a", instance="1"}
+        values: 0+60x40
+      - series: tieout_findings_published_timestamp_seconds{job="a", instance="1"}
+        values: 0+60x10 600x30
+      - series: tieout_findings_published_timestamp_seconds{job="a", instance="2"}
+        values: 0x40
+      - series: tieout_clock_timestamp_seconds{job="b", instance="1"}
+        values: 600x40
+      - series: tieout_findings_published_timestamp_seconds{job="b", instance="1"}
+        values: 600x40
+    alert_rule_test:
+      - {alertname: TieoutFindingsUnpublished, eval_time: 22m, exp_alerts: []}
+      - alertname: TieoutFindingsUnpublished
+        eval_time: 30m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: a}
+            exp_annotations:
+              summary: Changes to findings are not reaching the findings topic
+              description: >-
+                Whatever reads that topic is not told of them meanwhile, and none is lost. The leader's log says "changes to findings are not being", and why.
+              runbook_url: https://github.com/tieout/tieout/blob/main/docs/runbook.md#tieoutfindingsunpublished

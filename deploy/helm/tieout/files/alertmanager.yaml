@@ -39,5 +39,5 @@ inhibit_rules:
     target_matchers: ['alertname = "TieoutBreakerOpen"']
     equal: [cluster, namespace, job, provider, account]
   - source_matchers: ['alertname =~ "Tieout(Absent|ClickHouseFailing|KafkaFailing|TopicStopped|TransactionOpen|Behind)"']
-    target_matchers: ['alertname =~ "Tieout(Behind|FindingsUncounted|TieOutStalled|FeedSilent|SourceFailing)"']
+    target_matchers: ['alertname =~ "Tieout(Behind|FindingsUncounted|FindingsUnpublished|TieOutStalled|FeedSilent|SourceFailing)"']
     equal: [cluster, namespace, job]

@@ -533,3 +533,17 @@ groups:
           description: >-
             No finding opens or clears on them meanwhile, though payments are up to date. See /readyz, and the imports view for a file that is unfinished.
           runbook_url: https://github.com/tieout/tieout/blob/main/docs/runbook.md#tieouttieoutstalled
+
+      - alert: TieoutFindingsUnpublished
+        expr: |
+          time() - max by (cluster, namespace, job) (tieout_findings_published_timestamp_seconds) > 600
+          and time() - min by (cluster, namespace, job) (tieout_clock_timestamp_seconds) < 600
+        for: 5m
+        keep_firing_for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: Changes to findings are not reaching the findings topic
+          description: >-
+            Whatever reads that topic is not told of them meanwhile, and none is lost. The leader's log says "changes to findings are not being", and why.
+          runbook_url: https://github.com/tieout/tieout/blob/main/docs/runbook.md#tieoutfindingsunpublished
