@@ -79,7 +79,7 @@ func (h *herald) log(ctx context.Context) (rest time.Duration, err error) {
 	began := time.Now()
 	comparesAll := began.After(h.nextAll)
 	if comparesAll {
-		h.decisions.logID = "" // the store may have been restored
+		h.decisions.topicID = "" // the store may have been restored
 	}
 	if err := h.decisions.catchUp(ctx); err != nil {
 		return 0, err

@@ -16,8 +16,9 @@ import (
 
 // decisionStore keeps a copy of the decisions topic.
 type decisionStore interface {
-	SaveDecisions(ctx context.Context, decisions []reconcile.Decision, logID string, logEnd int64) error
-	DecisionsReadTo(ctx context.Context, logID string) (int64, error)
+	SaveDecisions(ctx context.Context, decisions []reconcile.Decision, madeHere bool) error
+	DecisionsCopied(ctx context.Context, topicID string) (until int64, err error)
+	SaveDecisionsCopied(ctx context.Context, topicID string, until int64) error
 	Decisions(ctx context.Context, verbs ...reconcile.Verb) ([]reconcile.Decision, error)
 	SaveRejected(ctx context.Context, rows []reconcile.Rejected) error
 }
@@ -46,7 +47,7 @@ func (l Decisions) Record(ctx context.Context, decisions []reconcile.Decision) e
 			return fmt.Errorf("topic %s did not confirm the decision, so look whether it shows before you repeat it: %w", l.Topic, err)
 		}
 	}
-	if err := l.Store.SaveDecisions(ctx, decisions, "", 0); err != nil {
+	if err := l.Store.SaveDecisions(ctx, decisions, true); err != nil {
 		return fmt.Errorf("the decision is recorded, and will show once the service has stored it: %w", err)
 	}
 	return nil
@@ -55,9 +56,9 @@ func (l Decisions) Record(ctx context.Context, decisions []reconcile.Decision) e
 // decisionReader copies the topic to the store, in order. Any number may run at once.
 type decisionReader struct {
 	Decisions
-	admin *kadm.Client
-	logID string
-	next  int64
+	admin   *kadm.Client
+	topicID string
+	next    int64
 }
 
 func (p *Pipeline) newDecisionReader(admin *kadm.Client) *decisionReader {
@@ -80,11 +81,11 @@ func (r *decisionReader) catchUp(ctx context.Context) error {
 	} else if err != nil {
 		return fmt.Errorf("topic %s: %w", r.Topic, err)
 	}
-	if id := topics[r.Topic].ID.String(); id != r.logID {
-		if r.next, err = r.Store.DecisionsReadTo(ctx, id); err != nil {
+	if id := topics[r.Topic].ID.String(); id != r.topicID {
+		if r.next, err = r.Store.DecisionsCopied(ctx, id); err != nil {
 			return storeError{err}
 		}
-		r.logID = id
+		r.topicID = id
 	}
 	log := topicPartition{r.Topic, 0}
 	ends, err := listedOffsets(r.admin.ListEndOffsets(ctx, r.Topic))
@@ -139,7 +140,10 @@ func (r *decisionReader) copy(ctx context.Context, fetches kgo.Fetches) error {
 	if err := r.Store.SaveRejected(ctx, rejected); err != nil {
 		return storeError{err}
 	}
-	if err := r.Store.SaveDecisions(ctx, decisions, r.logID, next); err != nil {
+	if err := r.Store.SaveDecisions(ctx, decisions, false); err != nil {
+		return storeError{err}
+	}
+	if err := r.Store.SaveDecisionsCopied(ctx, r.topicID, next); err != nil {
 		return storeError{err}
 	}
 	r.next = next

@@ -1,6 +1,6 @@
 package reconcile
 
-// countCauses lets a resolution tell a finding that has come back from one that has only been judged again.
+// countCauses is for a database that is filled anew, and so has not seen whether a resolved finding cleared and came back.
 // Each count is of what can bring that kind about, and stays as it is when money is given back.
 func (p *payment) countCauses() {
 	charges := 0

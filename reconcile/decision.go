@@ -45,7 +45,7 @@ type Seen struct {
 	Currency string    `json:"currency"`
 	Severity Severity  `json:"severity"`
 	Causes   uint32    `json:"causes"`
-	OpenedAt time.Time `json:"opened_at"`
+	GrewAt   time.Time `json:"grew_at"`
 }
 
 // Verb is what a decision does.
@@ -75,7 +75,7 @@ var Reasons = []Reason{"timing", "refunded", "booked", "provider_corrected", Rea
 
 // Encode returns the stored form.
 func (d Decision) Encode() []byte {
-	d.Format, d.At, d.Seen.OpenedAt = DecisionFormat, d.At.UTC(), d.Seen.OpenedAt.UTC()
+	d.Format, d.At, d.Seen.GrewAt = DecisionFormat, d.At.UTC(), d.Seen.GrewAt.UTC()
 	encoded, _ := json.Marshal(d) // Body is JSON already
 	return encoded
 }
@@ -99,7 +99,7 @@ func DecodeDecision(stored []byte) (d Decision, err error) {
 }
 
 func (s Seen) isValid() bool {
-	return s == Seen{} || plainAmount.MatchString(s.AtRisk) && Plausible(s.OpenedAt)
+	return s == Seen{} || plainAmount.MatchString(s.AtRisk) && Plausible(s.GrewAt)
 }
 
 var plainAmount = regexp.MustCompile(`^\d{1,30}(\.\d{1,4})?$`)

@@ -35,7 +35,8 @@ type waiting struct {
 // Published is a finding that users have been shown.
 type Published struct {
 	Finding
-	OpenedAt Time
+	// GrewAt is when it opened, or its amount at risk last rose.
+	OpenedAt, GrewAt Time
 }
 
 // Same reports whether two findings of one case have the same id.
@@ -63,10 +64,13 @@ func (r *Record) Publish(v *Verdict, clock, heard Time) (cleared []Published) {
 	waited := r.waiting
 	cleared, r.Open, r.waiting = r.Open, nil, nil
 	for _, f := range v.Findings {
-		now, before := Published{f, clock}, Published{}
+		now, before := Published{f, clock, clock}, Published{}
 		if i := slices.IndexFunc(cleared, now.Same); i >= 0 {
 			before, now.OpenedAt = cleared[i], cleared[i].OpenedAt
 			cleared = slices.Delete(cleared, i, i+1)
+			if !f.AtRisk.Amount.Exceeds(before.AtRisk.Amount) {
+				now.GrewAt = before.GrewAt
+			}
 		}
 		w := waiting{f.slot(), f.Action, heard}
 		if i := slices.IndexFunc(waited, func(o waiting) bool { return o.slot == w.slot && o.action == w.action }); i >= 0 && f.Action != ActionRetrySameReference {
@@ -176,7 +180,8 @@ func (r *Record) Load(stored string) error {
 func (p *Published) Append(b []byte) []byte {
 	b = append(b, byte(p.Kind), byte(p.Action))
 	b = appendMoney(appendMoney(appendMoney(b, p.Expected), p.Actual), p.AtRisk)
-	return binary.AppendVarint(binary.AppendUvarint(appendSized(b, p.Summary), uint64(p.Causes)), int64(p.OpenedAt))
+	b = binary.AppendUvarint(appendSized(b, p.Summary), uint64(p.Causes))
+	return binary.AppendVarint(binary.AppendVarint(b, int64(p.OpenedAt)), int64(p.GrewAt))
 }
 
 // LoadPublished reads what Published.Append wrote.
@@ -189,6 +194,6 @@ func LoadPublished(stored string) (Published, error) {
 func (r *reader) published() Published {
 	return Published{
 		Finding{Kind: Kind(r.byte()), Action: Action(r.byte()), Expected: r.money(), Actual: r.money(), AtRisk: r.money(), Summary: r.sized(), Causes: uint32(r.uvarint())},
-		Time(r.varint()),
+		Time(r.varint()), Time(r.varint()),
 	}
 }

@@ -27,7 +27,7 @@ func randomRecord(d dice) *Record {
 	for i := range d.IntN(3) {
 		huge := Money{Amount: Minor(math.MaxInt64).Plus(Minor(math.MaxInt64)).Plus(Minor(d.Int64())), Currency: eur}
 		f := Finding{Kind: Kind(i + 1), Action: ActionRefund, Actual: huge, AtRisk: Money{Amount: Minor(-d.Int64()), Currency: usd}, Summary: "Pagó dos veces."}
-		r.Open = append(r.Open, Published{Finding: f, OpenedAt: monday + Time(d.Int32())})
+		r.Open = append(r.Open, Published{Finding: f, OpenedAt: monday + Time(d.Int32()), GrewAt: Time(d.Int32())})
 	}
 	return r
 }
@@ -92,7 +92,7 @@ func TestPublish(t *testing.T) {
 	dollars, euros := finding(DuplicateOrder, ActionRefund, usd), finding(DuplicateOrder, ActionRefund, eur)
 	moreDollars := dollars
 	moreDollars.AtRisk.Amount = Minor(5000)
-	since := func(at Time, f Finding) []Published { return []Published{{Finding: f, OpenedAt: at}} }
+	since := func(at Time, f Finding) []Published { return []Published{{f, at, at}} }
 
 	tests := map[string]struct {
 		open         []Published

@@ -10,8 +10,8 @@ import (
 	"github.com/tieout/tieout/reconcile"
 )
 
-// SaveDecisions stores decisions. If they were read from a topic, logID names it and logEnd is the offset after the last.
-func (db *DB) SaveDecisions(ctx context.Context, decisions []reconcile.Decision, logID string, logEnd int64) error {
+// SaveDecisions stores decisions. Unless they were made on this database just now, they are copies from the topic.
+func (db *DB) SaveDecisions(ctx context.Context, decisions []reconcile.Decision, madeHere bool) error {
 	type row = reconcile.Decision
 	return insert(ctx, db, "decision_rows", decisions,
 		columnOf("about", func(d *row) string { return d.About }),
@@ -27,17 +27,21 @@ func (db *DB) SaveDecisions(ctx context.Context, decisions []reconcile.Decision,
 		columnOf("currency", func(d *row) string { return d.Seen.Currency }),
 		columnOf("severity", func(d *row) string { return string(d.Seen.Severity) }),
 		columnOf("causes", func(d *row) uint32 { return d.Seen.Causes }),
-		columnOf("opened_at", func(d *row) int64 { return max(0, d.Seen.OpenedAt.UnixMilli()) }),
+		columnOf("grew_at", func(d *row) int64 { return max(0, d.Seen.GrewAt.UnixMilli()) }),
 		columnOf("body", func(d *row) string { return string(d.Body) }),
-		columnOf("log_id", func(*row) string { return logID }),
-		columnOf("log_end", func(*row) int64 { return logEnd }),
+		columnOf("made_here", func(*row) bool { return madeHere }),
 	)
 }
 
-// DecisionsReadTo returns the offset before which every decision of a topic is stored.
-func (db *DB) DecisionsReadTo(ctx context.Context, logID string) (offset int64, err error) {
-	err = db.conn.QueryRow(ctx, "SELECT max(log_end) FROM decision_rows WHERE log_id = ?", logID).Scan(&offset)
-	return offset, err
+// DecisionsCopied returns the offset before which every decision of a topic is stored.
+func (db *DB) DecisionsCopied(ctx context.Context, topicID string) (until int64, err error) {
+	err = db.conn.QueryRow(ctx, "SELECT max(copied_until) FROM decision_log_rows WHERE topic_id = ?", topicID).Scan(&until)
+	return until, err
+}
+
+// SaveDecisionsCopied records that offset.
+func (db *DB) SaveDecisionsCopied(ctx context.Context, topicID string, until int64) error {
+	return db.conn.Exec(ctx, "INSERT INTO decision_log_rows SELECT ?, ?", topicID, until)
 }
 
 // Decisions returns the decisions that have one of the verbs, oldest first, without what they saw of a finding.

@@ -64,6 +64,7 @@ func (db *DB) SaveFindings(ctx context.Context, b *reconcile.Batch) error {
 		columnOf("judged_at", func(*row) int64 { return b.At.Milli() }),
 		columnOf("happened_at", func(r *row) int64 { return r.entry.HappenedAt.Milli() }),
 		columnOf("opened_at", func(r *row) int64 { return r.OpenedAt.Milli() }),
+		columnOf("grew_at", func(r *row) int64 { return r.GrewAt.Milli() }),
 		columnOf("cleared_at", func(r *row) *time.Time { return r.clearedAt }),
 	)
 }

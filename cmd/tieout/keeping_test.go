@@ -104,12 +104,15 @@ func TestRetentionRemovesOnlyWhatIsClosedAndOld(t *testing.T) {
 	run(150*day, event("acme", "revived", booked, time.Now()))
 	d.want("SELECT count() FROM payments", "4")
 
-	d.start(policy, 210*day)
+	r := d.start(policy, 210*day)
 	d.await("SELECT DISTINCT reference FROM events ORDER BY 1", "open", "revived")
 	d.await("SELECT DISTINCT reference FROM payment_rows ORDER BY 1", "open", "revived")
 	d.await("SELECT DISTINCT reference FROM finding_rows", "open")
 
 	d.await("SELECT count() FROM case_rows FINAL WHERE startsWith(key, 'o')", "1")
+	r.stop()
+	d.start(policy, 211*day)
+	d.await("SELECT DISTINCT reference FROM finding_changes", "open")
 
 	d.exec("INSERT INTO rejected_rows (topic, rejected_at) SELECT 'old', now() - INTERVAL 31 DAY UNION ALL SELECT 'new', now() - INTERVAL 29 DAY")
 	d.exec("OPTIMIZE TABLE rejected_rows FINAL")

@@ -57,7 +57,6 @@ func TestEachChangeIsPublishedAndThePastCanBeAskedFor(t *testing.T) {
 		func() { o.decide(resolving("refunded", "A")) },
 		func() { o.send(charge("A", 3)) },
 		func() { o.send(charge("A", 3), event("A", 4, `"status":"reversed","provider_id":"ch_3"`)) },
-		func() { o.decide(desk.Request{Verb: reconcile.VerbReopen, Filter: desk.Filter{"reference": {"A"}}}) },
 		func() {
 			o.decide(desk.Request{Verb: reconcile.VerbAssign, Filter: desk.Filter{"reference": {"A"}}, Assignee: "me"})
 		},
@@ -67,13 +66,13 @@ func TestEachChangeIsPublishedAndThePastCanBeAskedFor(t *testing.T) {
 		moments = append(moments, o.awaitChanges(len(moments)))
 	}
 	want := []string{
-		"A opened open 100.00", "A resolved resolved 100.00", "A reopened open 200.00", "A resolved resolved 100.00",
-		"A reopened open 100.00", "A changed open 100.00", "A cleared cleared 100.00",
+		"A opened open 100.00", "A resolved resolved 100.00", "A reopened open 200.00",
+		"A changed open 100.00", "A changed open 100.00", "A cleared cleared 100.00",
 	}
 	if got := o.published(); !slices.Equal(got, want) {
 		t.Errorf("the topic has %q", got)
 	}
-	for i, atRisk := range []string{"0", "100", "0", "200", "0", "100", "100", "0"} {
+	for i, atRisk := range []string{"0", "100", "0", "200", "100", "100", "0"} {
 		o.want(fmt.Sprintf("SELECT sum(amount_at_risk) FROM open_findings_at(at = '%s')", moments[i].Format("2006-01-02 15:04:05.000")), atRisk)
 	}
 }

@@ -182,7 +182,7 @@ func (d *Desk) pick(ctx context.Context, r Request) (picked []Finding, err error
 // about fits a decision to one finding, and reports whether it applies.
 func (d *Desk) about(f Finding, decision reconcile.Decision) (_ reconcile.Decision, applies bool) {
 	decision.About = f.ID
-	decision.Seen = reconcile.Seen{AtRisk: string(f.AtRisk), Currency: f.Currency, Severity: f.Severity, Causes: f.causes, OpenedAt: f.OpenedAt}
+	decision.Seen = reconcile.Seen{AtRisk: string(f.AtRisk), Currency: f.Currency, Severity: f.Severity, Causes: f.causes, GrewAt: f.grewAt}
 	if !decision.At.After(f.decidedAt) { // another replica's clock may be ahead
 		decision.At = f.decidedAt.Add(time.Microsecond)
 	}

@@ -2,6 +2,7 @@ package desk_test
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -41,8 +42,11 @@ func TestAResolutionHoldsUntilMoreIsAtRisk(t *testing.T) {
 	o.send(charge("same", 2), event("same", 9, `"outcome":"already_recorded"`), charge("more", 3), event("again", 5, `"status":"reversed","provider_id":"ch_2"`))
 	o.want(standing, "same resolved 100 refunded analyst-1 false", "more open 200   true", "again cleared 100 refunded analyst-1 false", "left open 100   false")
 
-	o.send(charge("again", 6))
-	o.want(standing+" WHERE reference = 'again'", "again open 100   true")
+	o.decide(resolving("refunded", "left"))
+	o.send(event("back", 7, `"operation":"refund","original_reference":"left","outcome":"succeeded"`), charge("again", 6))
+	o.want(standing+" WHERE reference IN ('again', 'left')", "again open 100   true", "left cleared 100 refunded analyst-1 false")
+	o.send(event("back", 8, `"operation":"refund","original_reference":"left","outcome":"reversed"`))
+	o.want(standing+" WHERE reference = 'left'", "left open 100   true")
 }
 
 func TestAResolvedTimeoutOpensAgainOnceTheCustomerIsKnownToHavePaid(t *testing.T) {
@@ -81,8 +85,10 @@ func TestEveryDecisionIsKeptWithItsAuthor(t *testing.T) {
 
 func TestDecisionsOutlastTheDatabaseAndTheGroup(t *testing.T) {
 	o := newOffice(t, "")
-	o.send(slices.Concat(doubleCharge("A"), doubleCharge("B"))...)
-	o.decide(resolving("booked", "A", "B"))
+	o.send(slices.Concat(doubleCharge("A"), doubleCharge("B"), doubleCharge("C"))...)
+	o.decide(resolving("booked", "A", "B", "C"))
+	o.send(event("C", 5, `"status":"reversed","provider_id":"ch_2"`))
+	o.send(charge("C", 6), event("A", 9, `"outcome":"already_recorded"`))
 	o.produce(o.Names.Decisions(), `{"verb":"resolve"}`)
 	o.decide(desk.Request{Verb: reconcile.VerbReopen, Filter: desk.Filter{"reference": {"B"}}})
 	decisions := testbed.Rows(t, o.DB, "SELECT * FROM decisions")
@@ -92,8 +98,8 @@ func TestDecisionsOutlastTheDatabaseAndTheGroup(t *testing.T) {
 	o.start()
 	o.awaitRest()
 	o.want("SELECT * FROM decisions", decisions...)
-	o.want(standing, "A resolved 100 booked analyst-1 false", "B open 100   true")
-	o.want("SELECT offset, reason FROM rejected", "2 it is not a decision: only Tieout may write to this topic")
+	o.want(standing, "A resolved 100 booked analyst-1 false", "B open 100   true", "C open 100   true")
+	o.want("SELECT offset, reason FROM rejected", "3 it is not a decision: only Tieout may write to this topic")
 }
 
 func TestAWriteOffCanNeedASecondPerson(t *testing.T) {
@@ -142,4 +148,23 @@ func TestARequestThatIsRefusedRecordsNothing(t *testing.T) {
 		t.Errorf("a reader got %v", err)
 	}
 	o.want("SELECT count() FROM decisions", "0")
+}
+
+func TestADecisionMadeSinceTheBackupIsThereAfterARestore(t *testing.T) {
+	o := newOffice(t, "")
+	o.send(slices.Concat(doubleCharge("A"), doubleCharge("B"))...)
+	o.decide(resolving("booked", "A"))
+	database := o.DSN[strings.LastIndex(o.DSN, "/")+1:]
+	o.stop()
+	server := testbed.OpenDB(t, servers.NewDSN())
+	testbed.Check(t, server.Exec(t.Context(), fmt.Sprintf("BACKUP DATABASE %s TO File('%[1]s')", database)))
+
+	o.start()
+	o.decide(resolving("booked", "B"))
+	o.stop()
+	testbed.Check(t, server.Exec(t.Context(), "DROP DATABASE "+database+" SYNC"))
+	testbed.Check(t, server.Exec(t.Context(), fmt.Sprintf("RESTORE DATABASE %s FROM File('%[1]s')", database)))
+	o.start()
+	o.awaitRest()
+	o.want(standing, "A resolved 100 booked analyst-1 false", "B resolved 100 booked analyst-1 false")
 }

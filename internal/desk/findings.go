@@ -44,9 +44,9 @@ type Finding struct {
 	// Reopened means that it was resolved once, and a person or new evidence has undone that.
 	Reopened bool `json:"reopened,omitempty"`
 
-	key       reconcile.Key
-	causes    uint32
-	decidedAt time.Time
+	key               reconcile.Key
+	causes            uint32
+	grewAt, decidedAt time.Time
 }
 
 // Sort is an order of findings.
@@ -128,8 +128,8 @@ func (d *Desk) EachFinding(ctx context.Context, q Query, found func(Finding) err
 
 func (d *Desk) eachFinding(ctx context.Context, picked condition, found func(Finding) error) error {
 	var row findingRow
-	return d.DB.Query(ctx, "SELECT "+findingColumns+", key, causes, decided_at FROM finding_state_rows WHERE "+picked.sql, picked.args,
-		append(row.columns(), (*string)(&row.key), &row.causes, &row.decidedAt), func() error { return found(row.take()) })
+	return d.DB.Query(ctx, "SELECT "+findingColumns+", key, causes, grew_at, decided_at FROM finding_state_rows WHERE "+picked.sql, picked.args,
+		append(row.columns(), (*string)(&row.key), &row.causes, &row.grewAt, &row.decidedAt), func() error { return found(row.take()) })
 }
 
 // findingColumns are those that every view of findings has.

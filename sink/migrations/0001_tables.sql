@@ -130,6 +130,7 @@ CREATE TABLE IF NOT EXISTS finding_rows (
     causes UInt32,
     happened_at DateTime64(3, 'UTC'),
     opened_at DateTime64(3, 'UTC'),
+    grew_at DateTime64(3, 'UTC'),
     cleared_at Nullable(DateTime64(3, 'UTC')),
     judged_at DateTime64(3, 'UTC'),
     stored_at DateTime64(3, 'UTC') DEFAULT now64(3)

@@ -1,4 +1,4 @@
--- A copy of the decisions topic. A row that its writer stored at once has no offset, and gives way to the copy that has.
+-- A copy of the decisions topic. A decision that was made on this database is stored at once, and that row stands.
 CREATE TABLE IF NOT EXISTS decision_rows (
     about String,
     at DateTime64(6, 'UTC'),
@@ -13,14 +13,19 @@ CREATE TABLE IF NOT EXISTS decision_rows (
     currency LowCardinality(String),
     severity LowCardinality(String),
     causes UInt32,
-    opened_at DateTime64(3, 'UTC'),
+    grew_at DateTime64(3, 'UTC'),
     body String,
-    log_id LowCardinality(String),
-    log_end Int64,
+    made_here Bool,
     stored_at DateTime64(3, 'UTC') DEFAULT now64(3)
-) ENGINE = ReplacingMergeTree(log_end)
+) ENGINE = ReplacingMergeTree(made_here)
 ORDER BY (about, at, id)
 SETTINGS fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1;
+
+CREATE TABLE IF NOT EXISTS decision_log_rows (
+    topic_id String,
+    copied_until Int64
+) ENGINE = ReplacingMergeTree(copied_until)
+ORDER BY topic_id;
 
 CREATE VIEW IF NOT EXISTS decisions (
     id String COMMENT 'A digest of all that the decision says',
@@ -39,13 +44,13 @@ CREATE VIEW IF NOT EXISTS decisions (
 SELECT id, at, author, via, verb, about, reason, note, assignee, if(currency = '', NULL, d.amount_at_risk) AS amount_at_risk, currency, body
 FROM decision_rows AS d FINAL;
 
--- The one place that says whether a resolution still holds. Equal amounts can hide a second fault,
--- so one that cleared and came back with other causes behind it is open too.
+-- The one place that says whether a resolution still holds. It does until the finding grows, even from
+-- nothing back to what it was. A database that was filled since has other times, and goes by the causes.
 CREATE VIEW IF NOT EXISTS finding_state_rows AS
 WITH
     d.last.1 IN ('resolve', 'propose') AND f.currency = d.last.3 AND f.amount_at_risk <= d.last.2
         AND (f.severity != 'critical' OR d.last.4 = 'critical')
-        AND (f.causes = d.last.5 OR f.opened_at = d.last.6) AS is_covered,
+        AND (f.grew_at = d.last.6 OR NOT d.last.11 AND f.causes = d.last.5) AS is_covered,
     is_covered AND d.last.1 = 'resolve' AS is_resolved
 SELECT
     id, f.kind AS kind, f.provider AS provider, f.account AS account, f.operation AS operation, f.reference AS reference, f.order_id AS order_id,
@@ -60,22 +65,22 @@ SELECT
     if(is_resolved, toDateTime64(d.last.10, 3, 'UTC'), NULL) AS resolved_at,
     if(is_covered AND d.last.1 = 'propose', d.last.9, '') AS proposed_by,
     toBool(d.last.1 = 'reopen' OR d.last.1 = 'resolve' AND NOT is_covered) AS reopened,
-    CAST(f.status = 'open', 'UInt8') AS holds, f.key AS key, f.causes AS causes, f.happened_at AS happened_at, f.judged_at AS judged_at, d.decided_at AS decided_at
+    CAST(f.status = 'open', 'UInt8') AS holds, f.key AS key, f.causes AS causes, f.grew_at AS grew_at, f.happened_at AS happened_at, f.judged_at AS judged_at, d.decided_at AS decided_at
 FROM finding_rows AS f FINAL
 LEFT JOIN (
     SELECT
         about AS id, max(at) AS decided_at, toString(argMaxIf(assignee, at, verb = 'assign')) AS assignee,
-        argMaxIf((toString(verb), amount_at_risk, toString(currency), toString(severity), causes, opened_at, toString(reason), note, toString(author), at),
-            at, verb IN ('resolve', 'propose', 'reopen')) AS last
+        argMaxIf((toString(verb), amount_at_risk, toString(currency), toString(severity), causes, grew_at, toString(reason), note, toString(author), at, made_here),
+            (at, made_here), verb IN ('resolve', 'propose', 'reopen')) AS last
     FROM decision_rows GROUP BY about
 ) AS d USING (id)
 SETTINGS join_use_nulls = 0;
 
 CREATE VIEW IF NOT EXISTS findings AS
-SELECT * EXCEPT (holds, key, causes, happened_at, judged_at, decided_at) FROM finding_state_rows;
+SELECT * EXCEPT (holds, key, causes, grew_at, happened_at, judged_at, decided_at) FROM finding_state_rows;
 
 CREATE VIEW IF NOT EXISTS open_findings AS
-SELECT * EXCEPT (holds, key, causes, happened_at, judged_at, decided_at) FROM finding_state_rows WHERE holds AND status = 'open';
+SELECT * EXCEPT (holds, key, causes, grew_at, happened_at, judged_at, decided_at) FROM finding_state_rows WHERE holds AND status = 'open';
 
 -- What the findings view has shown, added to by the leader. A row is written again, as it was, once Kafka has it.
 CREATE TABLE IF NOT EXISTS finding_change_rows (
