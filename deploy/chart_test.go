@@ -135,7 +135,7 @@ func TestTheChartSetsEverySettingAsItsDefinitionSays(t *testing.T) {
 			want(t, "the chart's default for "+name, least[name], byDefault)
 		}
 		switch path {
-		case "env":
+		case "env", "":
 			want(t, name+", which has no value of its own,", every[name], "")
 		case "policy", "kafka.sasl.oauth.token", "kafka.sasl.aws.instanceRole":
 		default:
@@ -175,29 +175,36 @@ func TestTheProgramTakesTheExamplesSignIn(t *testing.T) {
 func TestValuesThatCannotWorkAreRefusedByName(t *testing.T) {
 	t.Parallel()
 	const scram = "kafka.sasl.mechanism=SCRAM-SHA-512,kafka.sasl.existingSecret=kafka,"
+	const console = "access.tokens.existingSecret=people,console.ingress.enabled=true,console.ingress.host=desk.invalid,"
 	for values, mention := range map[string]string{
-		"kafka.brokers=":                                                      "/kafka/brokers",
-		"kafka.brokers=SSL://kafka:9093":                                      "/kafka/brokers",
-		"clickhouse.existingSecret=":                                          "/clickhouse/existingSecret",
-		"clickhouse.dsn=clickhouse://host":                                    "'dsn' not allowed",
-		"prometheusRules.enabled=true":                                        "'prometheusRules' not allowed",
-		"policy.defaults.grace=1m":                                            "want string",
-		"terminationGracePeriodSeconds=10":                                    "/terminationGracePeriodSeconds",
-		"keda.minReplicas=0":                                                  "/keda/minReplicas",
-		"replicaCount=13":                                                     "above kafka.factsPartitions",
-		"env.TIEOUT_GROUP=other":                                              "is set by the chart",
-		"ingress.enabled=true":                                                "needs ingress.host",
-		"webhooks.enabled=true,webhooks.port=8080":                            "must differ",
-		"kafka.sasl.existingSecret=kafka":                                     "set kafka.sasl.mechanism",
-		"kafka.sasl.mechanism=SCRAM-SHA-256":                                  "needs kafka.sasl.existingSecret",
-		"kafka.sasl.mechanism=OAUTHBEARER":                                    "exactly one of",
-		"kafka.sasl.mechanism=AWS_MSK_IAM":                                    "unencrypted",
-		scram + "kafka.sasl.oauth.tokenUrl=https://login.invalid":             "to OAUTHBEARER",
-		withKEDA + ",keda.maxReplicas=13":                                     "keda.maxReplicas must be",
-		withKEDA + ",kafka.tls.serverName=kafka":                              "KEDA has nothing like",
-		withKEDA + ",kafka.tls.enabled=true,kafka.sasl.mechanism=AWS_MSK_IAM": "kafka.sasl.aws.region",
-		"prometheusRule.enabled=true,prometheusRule.disabled={Tieout}":        "none of: TieoutDoubleCharge",
-		"alertmanagerConfig.enabled=true":                                     "needs the receivers",
+		"kafka.brokers=":                 "/kafka/brokers",
+		"kafka.brokers=SSL://kafka:9093": "/kafka/brokers",
+		"console.ingress.enabled=true,console.ingress.host=desk.invalid":                                "access.tokens.existingSecret",
+		"access.oidc.issuer=https://issuer.invalid,access.oidc.audience=api":                            "nobody would have a role",
+		"access.oidc.clientId=desk":                                                                     "access.oidc.issuer",
+		"access.oidc.issuer=https://issuer.invalid,access.oidc.clientId=desk,access.oidc.readers={all}": "access.oidc.existingSecret",
+		console + "console.url=https://other.invalid":                                                   "metrics would be exposed",
+		console + "networkPolicy.enabled=true":                                                          "networkPolicy.consoleFrom",
+		"clickhouse.existingSecret=":                                                                    "/clickhouse/existingSecret",
+		"clickhouse.dsn=clickhouse://host":                                                              "'dsn' not allowed",
+		"prometheusRules.enabled=true":                                                                  "'prometheusRules' not allowed",
+		"policy.defaults.grace=1m":                                                                      "want string",
+		"terminationGracePeriodSeconds=10":                                                              "/terminationGracePeriodSeconds",
+		"keda.minReplicas=0":                                                                            "/keda/minReplicas",
+		"replicaCount=13":                                                                               "above kafka.factsPartitions",
+		"env.TIEOUT_GROUP=other":                                                                        "is set by the chart",
+		"ingress.enabled=true":                                                                          "needs ingress.host",
+		"webhooks.enabled=true,webhooks.port=8080":                                                      "must differ",
+		"kafka.sasl.existingSecret=kafka":                                                               "set kafka.sasl.mechanism",
+		"kafka.sasl.mechanism=SCRAM-SHA-256":                                                            "needs kafka.sasl.existingSecret",
+		"kafka.sasl.mechanism=OAUTHBEARER":                                                              "exactly one of",
+		"kafka.sasl.mechanism=AWS_MSK_IAM":                                                              "unencrypted",
+		scram + "kafka.sasl.oauth.tokenUrl=https://login.invalid":                                       "to OAUTHBEARER",
+		withKEDA + ",keda.maxReplicas=13":                                                               "keda.maxReplicas must be",
+		withKEDA + ",kafka.tls.serverName=kafka":                                                        "KEDA has nothing like",
+		withKEDA + ",kafka.tls.enabled=true,kafka.sasl.mechanism=AWS_MSK_IAM":                           "kafka.sasl.aws.region",
+		"prometheusRule.enabled=true,prometheusRule.disabled={Tieout}":                                  "none of: TieoutDoubleCharge",
+		"alertmanagerConfig.enabled=true":                                                               "needs the receivers",
 	} {
 		_, err := template(values)
 		wantError(t, err, mention)

@@ -1,4 +1,4 @@
-# A first look, on this machine only: the password is public, and nothing outlasts "down --volumes".
+# A first look, on this machine only: the password and the token are public, and nothing outlasts "down --volumes".
 #   docker compose -f deploy/compose.yaml up --build
 name: tieout
 
@@ -11,6 +11,7 @@ x-tieout: &tieout
     TIEOUT_KAFKA_BROKERS: kafka:19092
     TIEOUT_CLICKHOUSE_DSN: clickhouse://tieout:first-look@clickhouse:9000/tieout
     TIEOUT_LOG_FORMAT: text
+    TIEOUT_ACCESS_TOKENS: first-look:resolver:first-look-at-the-console
   depends_on:
     kafka: {condition: service_healthy}
     clickhouse: {condition: service_healthy}

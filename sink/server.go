@@ -196,10 +196,10 @@ func (t Topology) settings() clickhouse.Settings {
 // Connect returns the database as it is, which must exist.
 func (s *Server) Connect() (*DB, error) {
 	if s.Topology == Replicated {
-		return &DB{conn: newReplicas(s.options), topology: s.Topology}, nil
+		return &DB{conn: newReplicas(s.options), topology: s.Topology, server: s}, nil
 	}
 	conn, err := openDriver(&s.options)
-	return &DB{conn: conn, topology: s.Topology}, s.explain(err)
+	return &DB{conn: conn, topology: s.Topology, server: s}, s.explain(err)
 }
 
 // Only returns the server as one of its hosts shows it.

@@ -20,6 +20,7 @@ type DB struct {
 	conn       connection
 	topology   Topology
 	factsTopic string
+	server     *Server
 }
 
 // connection is what a DB needs of the driver, which is used as it is for a single node.

@@ -50,7 +50,7 @@ func demo(in *invocation) error {
 	if err != nil {
 		return err
 	}
-	replica, err := in.openService(ctx, policy)
+	replica, err := in.openLocalService(ctx, policy)
 	if err != nil {
 		return err
 	}

@@ -38,7 +38,7 @@ func local(in *invocation) error {
 		return err
 	}
 	defer servers.close()
-	replica, err := in.openService(ctx, policy)
+	replica, err := in.openLocalService(ctx, policy)
 	if err != nil {
 		return err
 	}

@@ -24,6 +24,7 @@ type invocation struct {
 	settings settings.Settings
 	stdout   io.Writer
 	stderr   io.Writer
+	atEnd    []io.Closer
 }
 
 type command struct {
@@ -80,6 +81,9 @@ func dispatch(args []string, stdout, stderr io.Writer) int {
 			in := invocation{command: c, args: args[1:], flags: flag.NewFlagSet(c.name, flag.ContinueOnError), stdout: stdout, stderr: stderr}
 			if in.settings, err = settings.FromEnvironment(); err == nil {
 				err = c.run(&in)
+			}
+			for _, opened := range in.atEnd {
+				_ = opened.Close() // nothing is left to flush
 			}
 		}
 	}

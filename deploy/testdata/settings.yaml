@@ -3,10 +3,27 @@ policy: "defaults: {grace: 1m}"
 port: 9180
 webhooks: {enabled: true, port: 9181}
 log: {level: debug, format: text}
+console: {url: "https://desk.invalid"}
+access:
+  tokens: {existingSecret: g, key: people}
+  oidc:
+    issuer: https://issuer.invalid
+    clientId: desk-client
+    existingSecret: desk-secret
+    scopes: [mail, teams]
+    audience: desk-api
+    nameClaim: upn
+    rolesClaim: realm_access.roles
+    readers: [support, audit]
+    checkers: [checkout]
+    resolvers: [finance]
+    ca: {existingSecret: h, key: issuer-roots}
 kafka:
   brokers: kafka.invalid:9093
   attemptsTopic: calls
   feedTopic: answers
+  decisionsTopic: verdicts
+  findingsTopic: breaks
   group: books
   factsPartitions: 48
   tls:

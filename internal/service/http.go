@@ -12,26 +12,36 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"github.com/tieout/tieout/feeds/webhook"
+	"github.com/tieout/tieout/internal/access"
 )
 
 // serve answers requests until stop is called. The webhooks' own port is opened
 // here and not in Open, since commands open the service beside a replica that holds it.
 func (s *Service) serve() (stop func(), err error) {
-	p, probes := &s.pipeline, s.probesAndMetrics()
-	webhooks := webhook.Config{Endpoints: s.webhooks, Policy: p.Policy, Publish: p.Publish, Log: p.Log, Registry: s.registry}
-	if s.webhookAddr == "" {
-		webhook.Register(probes, webhooks)
-		return serveOn(s.listener, probes), nil
-	}
-	listener, err := net.Listen("tcp", s.webhookAddr)
+	p, guard := &s.pipeline, access.New(s.access)
+	inside := s.probesAndMetrics(guard)
+	handler, release, err := s.withAnalysts(inside, guard)
 	if err != nil {
-		return nil, fmt.Errorf("%w: change TIEOUT_WEBHOOK_ADDR", err)
+		return nil, err
 	}
-	public := http.NewServeMux()
-	public.HandleFunc("GET /healthz", sayOK) // for load balancers
-	webhook.Register(public, webhooks)
-	stopPublic, stopProbes := serveOn(listener, public), serveOn(s.listener, probes)
-	return func() { stopPublic(); stopProbes() }, nil
+	webhooks := webhook.Config{Endpoints: s.webhooks, Policy: p.Policy, Publish: p.Publish, Log: p.Log, Registry: s.registry}
+	inside.HandleFunc("/webhooks/", http.NotFound) // the console would answer with its sign-in page
+	stopPublic := func() {}
+	if s.webhookAddr == "" {
+		webhook.Register(inside, webhooks)
+	} else {
+		listener, err := net.Listen("tcp", s.webhookAddr)
+		if err != nil {
+			release()
+			return nil, fmt.Errorf("%w: change TIEOUT_WEBHOOK_ADDR", err)
+		}
+		public := http.NewServeMux()
+		public.HandleFunc("GET /healthz", sayOK) // for load balancers
+		webhook.Register(public, webhooks)
+		stopPublic = serveOn(listener, public)
+	}
+	stopInside := serveOn(s.listener, handler)
+	return func() { stopPublic(); stopInside(); release() }, nil
 }
 
 func serveOn(listener net.Listener, handler http.Handler) (stop func()) {
@@ -45,11 +55,11 @@ func serveOn(listener net.Listener, handler http.Handler) (stop func()) {
 	}
 }
 
-func (s *Service) probesAndMetrics() *http.ServeMux {
+func (s *Service) probesAndMetrics(guard *access.Guard) *http.ServeMux {
 	mux := http.NewServeMux()
 	// Liveness ignores Kafka and ClickHouse: a restart repairs neither.
 	mux.HandleFunc("GET /healthz", sayOK)
-	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, r *http.Request) {
+	mux.Handle("GET /readyz", guard.Unpublished(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if problems := s.pipeline.Health.Problems(); len(problems) > 0 {
 			http.Error(w, s.secrets.Hide(strings.Join(problems, "\n")), http.StatusServiceUnavailable)
 			return
@@ -59,8 +69,8 @@ func (s *Service) probesAndMetrics() *http.ServeMux {
 		for _, line := range s.pipeline.Gaps() {
 			_, _ = io.WriteString(w, line+"\n")
 		}
-	})
-	mux.Handle("GET /metrics", promhttp.HandlerFor(s.registry, promhttp.HandlerOpts{}))
+	})))
+	mux.Handle("GET /metrics", guard.Unpublished(promhttp.HandlerFor(s.registry, promhttp.HandlerOpts{})))
 	return mux
 }
 

@@ -15,6 +15,7 @@ import (
 	"github.com/tieout/tieout/consumer"
 	"github.com/tieout/tieout/feeds/decode"
 	"github.com/tieout/tieout/feeds/webhook"
+	"github.com/tieout/tieout/internal/access"
 	"github.com/tieout/tieout/internal/desk"
 	"github.com/tieout/tieout/internal/health"
 	"github.com/tieout/tieout/internal/policyfile"
@@ -35,6 +36,7 @@ type Service struct {
 	secrets  decode.Secrets
 
 	webhookAddr string
+	access      access.Config
 }
 
 // Open checks the settings, connects, and creates the tables and topics that
@@ -50,6 +52,9 @@ func Open(ctx context.Context, s settings.Settings, policy policyfile.File, log 
 	p := &service.pipeline
 	*p = consumer.Pipeline{Clock: &service.Clock, Health: health.NewMonitor(log, service.registry), Log: log, Registry: service.registry}
 	if err := cmp.Or(Configure(p, s, policy)...); err != nil {
+		return nil, err
+	}
+	if service.access, err = s.Access(log); err != nil {
 		return nil, err
 	}
 	if service.listener, err = net.Listen("tcp", s.ListenAddr()); err != nil {

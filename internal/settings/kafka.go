@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"net/netip"
 	"strings"
 	"time"
 
@@ -14,6 +13,7 @@ import (
 	"github.com/twmb/franz-go/pkg/sasl/scram"
 
 	"github.com/tieout/tieout/consumer"
+	"github.com/tieout/tieout/internal/access"
 )
 
 // Cluster returns how to reach Kafka.
@@ -28,7 +28,7 @@ func (s Settings) Cluster() (consumer.Cluster, error) {
 			return cluster, errors.New("TIEOUT_KAFKA_BROKERS holds a URL: give each broker as host:port")
 		}
 		host, _, _ := net.SplitHostPort(broker)
-		allLocal = allLocal && isLocal(host)
+		allLocal = allLocal && access.IsLoopback(host)
 	}
 
 	var err error
@@ -42,11 +42,6 @@ func (s Settings) Cluster() (consumer.Cluster, error) {
 		return cluster, fmt.Errorf("SASL %s would send the credentials unencrypted: set TIEOUT_KAFKA_TLS to true, or to false if that is meant", cluster.SASL.Name())
 	}
 	return cluster, nil
-}
-
-func isLocal(host string) bool {
-	address, _ := netip.ParseAddr(host)
-	return address.IsLoopback() || host == "localhost"
 }
 
 func (s Settings) kafkaTLS() (*tls.Config, error) {

@@ -17,6 +17,7 @@ import (
 	"golang.org/x/oauth2/clientcredentials"
 
 	"github.com/tieout/tieout/consumer"
+	"github.com/tieout/tieout/internal/access"
 )
 
 // renewEarly allows for a broker whose clock is ahead.
@@ -109,7 +110,7 @@ func (s Settings) explainGrant(err error) error {
 
 func checkTokenService(variable, address string) error {
 	u, err := url.Parse(address)
-	if err == nil && u.Host != "" && u.User == nil && (u.Scheme == "https" || u.Scheme == "http" && isLocal(u.Hostname())) {
+	if err == nil && u.Host != "" && u.User == nil && (u.Scheme == "https" || u.Scheme == "http" && access.IsLoopback(u.Hostname())) {
 		return nil
 	}
 	return fmt.Errorf("%s must be an https address, or http to this machine, with no user in it", variable)

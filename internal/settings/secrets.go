@@ -3,15 +3,19 @@ package settings
 import (
 	"io"
 	"log/slog"
+	"slices"
+	"strings"
 
 	"github.com/ClickHouse/clickhouse-go/v2"
 
 	"github.com/tieout/tieout/feeds/decode"
+	"github.com/tieout/tieout/internal/access"
 )
 
 // Secrets returns the passwords, which a proxy in front of a server may echo into a client's errors.
 func (s Settings) Secrets() decode.Secrets {
-	secrets := append(decode.BasicAuth(s.SchemaRegistryUser, s.SchemaRegistryPassword), decode.BasicAuth(s.KafkaSASLUser, s.KafkaSASLPassword)...)
+	secrets := slices.Concat(decode.BasicAuth(s.SchemaRegistryUser, s.SchemaRegistryPassword), decode.BasicAuth(s.KafkaSASLUser, s.KafkaSASLPassword),
+		decode.BasicAuth(s.OIDCClientID, s.OIDCClientSecret), access.SecretsIn(s.AccessTokens), strings.Fields(s.APIToken))
 	if options, err := clickhouse.ParseDSN(s.ClickHouseDSN); err == nil {
 		secrets = append(secrets, decode.BasicAuth(options.Auth.Username, options.Auth.Password)...)
 	}

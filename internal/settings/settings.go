@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"reflect"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -43,10 +44,19 @@ func (s Settings) Names(more ...string) (consumer.Names, error) {
 		Feed:     cmp.Or(s.FeedTopic, DefaultNames.Feed),
 		Group:    cmp.Or(s.Group, DefaultNames.Group),
 		More:     more,
+
+		DecisionsTopic: s.DecisionsTopic,
+		FindingsTopic:  s.FindingsTopic,
 	}
 	given := [][2]string{{"TIEOUT_ATTEMPTS_TOPIC", names.Attempts}, {"TIEOUT_FEED_TOPIC", names.Feed}, {"TIEOUT_GROUP", names.Group}}
 	for _, topic := range more {
 		given = append(given, [2]string{"a topic in the policy", topic})
+	}
+	if s.DecisionsTopic != "" {
+		given = append(given, [2]string{"TIEOUT_DECISIONS_TOPIC", s.DecisionsTopic})
+	}
+	if s.FindingsTopic != "" {
+		given = append(given, [2]string{"TIEOUT_FINDINGS_TOPIC", s.FindingsTopic})
 	}
 	for _, v := range given {
 		if !topicName.MatchString(v[1]) {
@@ -55,6 +65,13 @@ func (s Settings) Names(more ...string) (consumer.Names, error) {
 		if v[1] == names.Facts() {
 			return names, fmt.Errorf("%s is %q, which is Tieout's own topic: name another, or change TIEOUT_GROUP", v[0], v[1])
 		}
+	}
+	taken := append(names.Inputs(), names.Facts())
+	for _, own := range [][2]string{{"TIEOUT_DECISIONS_TOPIC", names.Decisions()}, {"TIEOUT_FINDINGS_TOPIC", names.Findings()}} {
+		if slices.Contains(taken, own[1]) {
+			return names, fmt.Errorf("%s comes to %q, which is a topic with another use: name one of its own", own[0], own[1])
+		}
+		taken = append(taken, own[1])
 	}
 	return names, nil
 }

@@ -4,14 +4,14 @@ package settings
 // are used, so that an error can name the fix and never quotes a secret.
 //
 // This is their one definition. The tag unset is the default, and helm is the chart's
-// value, or env if it has none. The comments become docs/settings.md, where one
+// value, or env if it has none, and is left out if the service does not read it. The comments become docs/settings.md, where one
 // that stands alone is a heading: go test ./internal/settings -update.
 type Settings struct {
 	// The service
 
 	// The [policy file](#the-policy-file).
 	Config string `envconfig:"TIEOUT_CONFIG" helm:"policy"`
-	// Where [probes, metrics and webhooks](operating.md#http) are served.
+	// Where [probes, metrics, webhooks, the API and the console](operating.md#http) are served.
 	HTTPAddr string `envconfig:"TIEOUT_HTTP_ADDR" unset:":8080" helm:"port"`
 	// Moves the webhooks to an address of their own, such as `:8081`.
 	WebhookAddr string `envconfig:"TIEOUT_WEBHOOK_ADDR" helm:"webhooks.port"`
@@ -22,6 +22,46 @@ type Settings struct {
 	// `json` or `text`. Logs go to standard error.
 	LogFormat string `envconfig:"TIEOUT_LOG_FORMAT" unset:"json" helm:"log.format"`
 
+	// Access to the API and the console
+
+	// [Tokens](access.md#tokens), each as `name:role:secret`, separated by commas. With none and no issuer, the API and the console are off.
+	AccessTokens string `envconfig:"TIEOUT_ACCESS_TOKENS" helm:"env"`
+	// A file of the same, one on each line. A change needs no restart.
+	AccessTokensFile string `envconfig:"TIEOUT_ACCESS_TOKENS_FILE" helm:"access.tokens"`
+	// Where browsers find the console, such as `https://tieout.example.com`. Single sign-on needs it.
+	PublicURL string `envconfig:"TIEOUT_PUBLIC_URL" helm:"console.url"`
+	// An [OpenID Connect issuer](access.md#openid-connect), exactly as its tokens spell it: https, or http to this machine.
+	OIDCIssuer string `envconfig:"TIEOUT_OIDC_ISSUER" helm:"access.oidc.issuer"`
+	// Lets people sign in to the console.
+	OIDCClientID string `envconfig:"TIEOUT_OIDC_CLIENT_ID" helm:"access.oidc.clientId"`
+	// That client's secret.
+	OIDCClientSecret string `envconfig:"TIEOUT_OIDC_CLIENT_SECRET" helm:"access.oidc.existingSecret"`
+	// Scopes to ask for beside `openid`, separated by commas.
+	OIDCScopes string `envconfig:"TIEOUT_OIDC_SCOPES" unset:"email,profile" helm:"access.oidc.scopes"`
+	// Lets programs send the issuer's JWTs that have this `aud`.
+	OIDCAudience string `envconfig:"TIEOUT_OIDC_AUDIENCE" helm:"access.oidc.audience"`
+	// The claim that is recorded as the author. Where it is missing, `sub` is.
+	OIDCNameClaim string `envconfig:"TIEOUT_OIDC_NAME_CLAIM" unset:"email" helm:"access.oidc.nameClaim"`
+	// The claim that gives roles, or a path such as `realm_access.roles`.
+	OIDCRolesClaim string `envconfig:"TIEOUT_OIDC_ROLES_CLAIM" unset:"groups" helm:"access.oidc.rolesClaim"`
+	// Its values that make a [reader](access.md#roles), separated by commas.
+	OIDCReaders string `envconfig:"TIEOUT_OIDC_READERS" helm:"access.oidc.readers"`
+	// Those that make a checker.
+	OIDCCheckers string `envconfig:"TIEOUT_OIDC_CHECKERS" helm:"access.oidc.checkers"`
+	// Those that make a resolver.
+	OIDCResolvers string `envconfig:"TIEOUT_OIDC_RESOLVERS" helm:"access.oidc.resolvers"`
+	// PEM certificates to trust for the issuer, in place of the system's.
+	OIDCCAFile string `envconfig:"TIEOUT_OIDC_CA_FILE" helm:"access.oidc.ca"`
+
+	// The analysts' commands
+
+	// The service that [they](commands.md#reaching-a-deployment) ask: https, or http to this machine. Without it they use ClickHouse and Kafka.
+	APIURL string `envconfig:"TIEOUT_API_URL"`
+	// A token or a JWT for it.
+	APIToken string `envconfig:"TIEOUT_API_TOKEN"`
+	// PEM certificates to trust for it, in place of the system's.
+	APICAFile string `envconfig:"TIEOUT_API_CA_FILE"`
+
 	// Kafka
 
 	// Required. `host:port`, separated by commas.
@@ -30,6 +70,10 @@ type Settings struct {
 	AttemptsTopic string `envconfig:"TIEOUT_ATTEMPTS_TOPIC" unset:"payment-attempts" helm:"kafka.attemptsTopic"`
 	// The same. It may be the attempts topic.
 	FeedTopic string `envconfig:"TIEOUT_FEED_TOPIC" unset:"provider-feed" helm:"kafka.feedTopic"`
+	// Keeps what people decide. By default it is the feed topic's name with `-decisions`, and is created if it is missing; a name given here must exist.
+	DecisionsTopic string `envconfig:"TIEOUT_DECISIONS_TOPIC" helm:"kafka.decisionsTopic"`
+	// Gets [each change to a finding](findings-topic.md). By default it is the group's name with `-findings`, and is created if it is missing; a name given here must exist.
+	FindingsTopic string `envconfig:"TIEOUT_FINDINGS_TOPIC" helm:"kafka.findingsTopic"`
 	// Prefix of the topic `-facts` and the groups `-intake` and `-judge`.
 	Group string `envconfig:"TIEOUT_GROUP" unset:"tieout" helm:"kafka.group"`
 	// The most replicas that can share the judging. It is fixed at the first start.

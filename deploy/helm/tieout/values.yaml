@@ -21,6 +21,10 @@ kafka:
   attemptsTopic: payment-attempts
   # kafka.feedTopic holds what providers say.
   feedTopic: provider-feed
+  # kafka.decisionsTopic keeps what people decide. Empty is the feed topic's name with -decisions, which Tieout creates.
+  decisionsTopic: ""
+  # kafka.findingsTopic gets each change to a finding. Empty is the group's name with -findings, which Tieout creates.
+  findingsTopic: ""
   # kafka.group is the prefix of Tieout's own topic and groups. Releases that share a Kafka cluster need one each.
   group: tieout
   # kafka.factsPartitions is the most replicas that can share the judging. It is fixed at the first start.
@@ -106,7 +110,52 @@ log:
   # log.format is json or text.
   format: json
 
-# port serves the probes and metrics.
+# access turns on the API and the console, with tokens, an issuer or both. docs/access.md is the guide.
+access:
+  # access.tokens holds lines of name:role:secret. A change needs no restart.
+  tokens: {existingSecret: "", key: tokens}
+  oidc:
+    # access.oidc.issuer is an OpenID Connect issuer, exactly as its tokens spell it.
+    issuer: ""
+    # access.oidc.clientId lets people sign in. Its redirect address is the console's, with /sign-in/callback.
+    clientId: ""
+    # access.oidc.existingSecret holds that client's secret.
+    existingSecret: ""
+    # access.oidc.secretKey is its key in that Secret.
+    secretKey: client-secret
+    # access.oidc.scopes are asked for beside openid. Empty is email and profile.
+    scopes: []
+    # access.oidc.audience lets programs send the issuer's JWTs that have it.
+    audience: ""
+    # access.oidc.nameClaim is recorded as the author. Empty is email.
+    nameClaim: ""
+    # access.oidc.rolesClaim gives the roles. Empty is groups.
+    rolesClaim: ""
+    # access.oidc.readers are its values that may read.
+    readers: []
+    # access.oidc.checkers may also have a provider asked.
+    checkers: []
+    # access.oidc.resolvers may also resolve, match and sign.
+    resolvers: []
+    # access.oidc.ca holds the certificates to trust for the issuer.
+    ca: {existingSecret: "", key: ca.crt}
+
+console:
+  # console.url is where browsers find the console. Empty is https:// and console.ingress.host, if that is enabled.
+  url: ""
+  ingress:
+    # console.ingress.enabled exposes the console and the API, and not the metrics.
+    enabled: false
+    # console.ingress.className picks the controller.
+    className: ""
+    # console.ingress.host is the name that people use.
+    host: ""
+    # console.ingress.tlsSecret holds its certificate. Leave it empty only if TLS ends before the controller.
+    tlsSecret: ""
+    # console.ingress.annotations go on the Ingress.
+    annotations: {}
+
+# port serves the probes, the metrics, the API and the console.
 port: 8080
 webhooks:
   # webhooks.enabled gives them a port and a Service of their own. ingress.enabled does so too.
@@ -199,6 +248,8 @@ networkPolicy:
   # networkPolicy.metricsFrom may reach the probes and metrics. Empty is nobody.
   metricsFrom:
     - namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: monitoring}}
+  # networkPolicy.consoleFrom may reach the API and the console, which share that port: your ingress controller and payment service. Empty is nobody.
+  consoleFrom: []
   # networkPolicy.webhooksFrom may reach the webhooks' port. Empty is anybody.
   webhooksFrom: []
   # networkPolicy.egress, if it has rules, is all that the pods may call beside DNS.

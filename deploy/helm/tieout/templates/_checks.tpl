@@ -20,6 +20,22 @@
 {{- else if and (not .Values.keda.enabled) (gt (int .Values.replicaCount) (int .Values.kafka.factsPartitions)) -}}
   {{- fail "replicaCount is above kafka.factsPartitions, so some replicas would judge nothing" -}}
 {{- end -}}
+
+{{- $oidc := .Values.access.oidc -}}
+{{- $console := .Values.console.ingress -}}
+{{- if and $oidc.issuer (not (or $oidc.readers $oidc.checkers $oidc.resolvers)) -}}
+  {{- fail "nobody would have a role: set access.oidc.readers, .checkers or .resolvers" -}}
+{{- else if ne (empty $oidc.issuer) (empty (or $oidc.clientId $oidc.audience)) -}}
+  {{- fail "access.oidc.issuer goes with access.oidc.clientId for people, or .audience for programs" -}}
+{{- else if and $oidc.clientId (not (and $oidc.existingSecret (include "tieout.consoleURL" .))) -}}
+  {{- fail "access.oidc.clientId needs access.oidc.existingSecret, and console.url or console.ingress" -}}
+{{- else if and $console.enabled (not (include "tieout.hasAccess" .)) -}}
+  {{- fail "console.ingress.enabled needs access.tokens.existingSecret or access.oidc.issuer, since the console is off without them" -}}
+{{- else if and $console.enabled $console.host (ne (urlParse (include "tieout.consoleURL" .)).hostname $console.host) -}}
+  {{- fail "console.url must name console.ingress.host, or the metrics would be exposed with the console" -}}
+{{- else if and $console.enabled .Values.networkPolicy.enabled (not .Values.networkPolicy.consoleFrom) -}}
+  {{- fail "nothing could reach the console: name your ingress controller in networkPolicy.consoleFrom" -}}
+{{- end -}}
 {{- end -}}
 
 {{- /* Empty unless Kafka is reached over TLS. */ -}}

@@ -4,7 +4,10 @@
 {{- $oauth := .Values.kafka.sasl.oauth -}}
 {{- $clickhouse := .Values.clickhouse.tls -}}
 {{- $registry := .Values.schemaRegistry -}}
+{{- $access := .Values.access -}}
 {{- $all := dict
+  "access-tokens" (list $access.tokens (dict "TIEOUT_ACCESS_TOKENS_FILE" $access.tokens.key))
+  "oidc-ca" (list $access.oidc.ca (dict "TIEOUT_OIDC_CA_FILE" $access.oidc.ca.key))
   "kafka-ca" (list $kafka.ca (dict "TIEOUT_KAFKA_TLS_CA_FILE" $kafka.ca.key))
   "kafka-client" (list $kafka.client (dict "TIEOUT_KAFKA_TLS_CERT_FILE" $kafka.client.certKey "TIEOUT_KAFKA_TLS_KEY_FILE" $kafka.client.keyKey))
   "oauth-ca" (list $oauth.ca (dict "TIEOUT_KAFKA_OAUTH_CA_FILE" $oauth.ca.key))
@@ -24,6 +27,7 @@
 {{- define "tieout.variables" -}}
 {{- $kafka := .Values.kafka -}}
 {{- $oauth := $kafka.sasl.oauth -}}
+{{- $oidc := .Values.access.oidc -}}
 {{- $webhookPort := include "tieout.webhookPort" . -}}
 {{- $extensions := list -}}
 {{- range $name, $value := $oauth.extensions }}{{ $extensions = append $extensions (printf "%s=%s" $name $value) }}{{ end -}}
@@ -33,9 +37,21 @@
   "TIEOUT_WEBHOOK_ADDR" (and $webhookPort (print ":" $webhookPort))
   "TIEOUT_LOG_LEVEL" .Values.log.level
   "TIEOUT_LOG_FORMAT" .Values.log.format
+  "TIEOUT_PUBLIC_URL" (include "tieout.consoleURL" .)
+  "TIEOUT_OIDC_ISSUER" $oidc.issuer
+  "TIEOUT_OIDC_CLIENT_ID" $oidc.clientId
+  "TIEOUT_OIDC_SCOPES" (join "," $oidc.scopes)
+  "TIEOUT_OIDC_AUDIENCE" $oidc.audience
+  "TIEOUT_OIDC_NAME_CLAIM" $oidc.nameClaim
+  "TIEOUT_OIDC_ROLES_CLAIM" $oidc.rolesClaim
+  "TIEOUT_OIDC_READERS" (join "," $oidc.readers)
+  "TIEOUT_OIDC_CHECKERS" (join "," $oidc.checkers)
+  "TIEOUT_OIDC_RESOLVERS" (join "," $oidc.resolvers)
   "TIEOUT_KAFKA_BROKERS" (include "tieout.brokers" .)
   "TIEOUT_ATTEMPTS_TOPIC" $kafka.attemptsTopic
   "TIEOUT_FEED_TOPIC" $kafka.feedTopic
+  "TIEOUT_DECISIONS_TOPIC" $kafka.decisionsTopic
+  "TIEOUT_FINDINGS_TOPIC" $kafka.findingsTopic
   "TIEOUT_GROUP" $kafka.group
   "TIEOUT_FACTS_PARTITIONS" (toJson $kafka.factsPartitions)
   "TIEOUT_KAFKA_TLS" (and (kindIs "bool" $kafka.tls.enabled) (toJson $kafka.tls.enabled))
@@ -55,6 +71,7 @@
 {{- $registry := .Values.schemaRegistry -}}
 {{- $inSecrets := dict
   "TIEOUT_CLICKHOUSE_DSN" (list .Values.clickhouse.existingSecret .Values.clickhouse.dsnKey)
+  "TIEOUT_OIDC_CLIENT_SECRET" (list $oidc.existingSecret $oidc.secretKey)
   "TIEOUT_KAFKA_SASL_USER" (list $kafka.sasl.existingSecret $kafka.sasl.userKey)
   "TIEOUT_KAFKA_SASL_PASSWORD" (list $kafka.sasl.existingSecret $kafka.sasl.passwordKey)
   "TIEOUT_SCHEMA_REGISTRY_USER" (list $registry.existingSecret $registry.userKey)
@@ -74,6 +91,15 @@
 {{- end -}}
 {{- range $name, $value := $variables }}{{ if not $value }}{{ $_ := unset $variables $name }}{{ end }}{{ end -}}
 {{- toJson $variables -}}
+{{- end -}}
+
+{{- define "tieout.consoleURL" -}}
+{{- with .Values.console }}{{ .url | default (.ingress.enabled | ternary (print "https://" .ingress.host) "") | trimSuffix "/" }}{{ end -}}
+{{- end -}}
+
+{{- /* Empty while the API and the console are off. */ -}}
+{{- define "tieout.hasAccess" -}}
+{{- if or .Values.access.tokens.existingSecret .Values.access.oidc.issuer .Values.env.TIEOUT_ACCESS_TOKENS }}true{{ end -}}
 {{- end -}}
 
 {{- define "tieout.env" -}}

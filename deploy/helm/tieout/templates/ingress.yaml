@@ -1,13 +1,17 @@
-{{- with .Values.ingress }}{{ if .enabled -}}
-{{- $host := required "ingress.enabled needs ingress.host" .host -}}
+{{- range list
+  (dict "value" "ingress" "given" .Values.ingress "suffix" "-webhooks" "path" "/webhooks" "service" "-webhooks" "port" "webhooks")
+  (dict "value" "console.ingress" "given" .Values.console.ingress "suffix" "-console" "path" "/" "service" "" "port" "http")
+}}{{ if .given.enabled }}
+{{- $host := required (printf "%s.enabled needs %s.host" .value .value) .given.host }}
+---
 apiVersion: networking.k8s.io/v1
 kind: Ingress
-{{ include "tieout.metadata" (dict "root" $ "suffix" "-webhooks" "annotations" .annotations) }}
+{{ include "tieout.metadata" (dict "root" $ "suffix" .suffix "annotations" .given.annotations) }}
 spec:
-  {{- with .className }}
+  {{- with .given.className }}
   ingressClassName: {{ quote . }}
   {{- end }}
-  {{- with .tlsSecret }}
+  {{- with .given.tlsSecret }}
   tls:
     - {hosts: [{{ quote $host }}], secretName: {{ quote . }}}
   {{- end }}
@@ -15,8 +19,8 @@ spec:
     - host: {{ quote $host }}
       http:
         paths:
-          - path: /webhooks
+          - path: {{ .path }}
             pathType: Prefix
             backend:
-              service: {name: {{ include "tieout.fullname" $ }}-webhooks, port: {name: webhooks}}
+              service: {name: {{ include "tieout.fullname" $ }}{{ .service }}, port: {name: {{ .port }}}}
 {{- end }}{{ end }}

@@ -1,6 +1,6 @@
 {{- with .Values.networkPolicy }}{{ if .enabled -}}
 {{- $ingress := list -}}
-{{- with .metricsFrom -}}
+{{- with concat (.metricsFrom | default list) (.consoleFrom | default list) -}}
   {{- $ingress = append $ingress (dict "ports" (list (dict "port" (int $.Values.port))) "from" .) -}}
 {{- end -}}
 {{- if include "tieout.webhookPort" $ -}}
