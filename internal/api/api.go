@@ -103,6 +103,16 @@ var statuses = map[error]int{
 	errTooLarge: http.StatusRequestEntityTooLarge, errNotJSON: http.StatusUnsupportedMediaType,
 }
 
+// StatusOf returns the status for an error that is the caller's fault.
+func StatusOf(err error) (status int, isRefusal bool) {
+	for fault, status := range statuses {
+		if errors.Is(err, fault) {
+			return status, true
+		}
+	}
+	return 0, false
+}
+
 func (c Config) fail(call *call, route route, err error) {
 	if call.hasBegun {
 		if !errors.Is(err, errClientGone) {
@@ -110,11 +120,9 @@ func (c Config) fail(call *call, route route, err error) {
 		}
 		panic(http.ErrAbortHandler) // so that the client cannot take a part for the whole
 	}
-	for fault, status := range statuses {
-		if errors.Is(err, fault) {
-			refuse(call.w, call.Request, status, err.Error())
-			return
-		}
+	if status, isRefusal := StatusOf(err); isRefusal {
+		refuse(call.w, call.Request, status, err.Error())
+		return
 	}
 	c.Log.Error("request failed", "route", route.name, "error", err)
 	message := "ClickHouse or Kafka failed, or took too long: the service's log says more"

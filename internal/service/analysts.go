@@ -12,6 +12,7 @@ import (
 
 	"github.com/tieout/tieout/internal/access"
 	"github.com/tieout/tieout/internal/api"
+	"github.com/tieout/tieout/internal/console"
 	"github.com/tieout/tieout/internal/lane"
 	"github.com/tieout/tieout/sink"
 )
@@ -61,6 +62,7 @@ func (s *Service) withAnalysts(mux *http.ServeMux, guard *access.Guard) (_ http.
 	}
 	measured := s.measuring()
 	forPrograms := api.New(api.Config{Lanes: lanes, Guard: guard, Log: s.pipeline.Log, Measured: measured})
+	mux.Handle("/", measured("console", console.New(console.Config{Lanes: lanes, Guard: guard, Log: s.pipeline.Log})))
 	// The API comes before the mux, which would tidy a reference's slashes and dots into another reference.
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if strings.HasPrefix(r.URL.Path, api.Prefix) {

@@ -1,0 +1,59 @@
+package console_test
+
+import (
+	"fmt"
+	"net/http"
+	"net/url"
+	"testing"
+)
+
+func TestWorkingThroughTheQueue(t *testing.T) {
+	s := newSite(t, "")
+	var events []string
+	for n := range 53 {
+		events = append(events, doubleCharge(fmt.Sprintf("PAY-%02d", n))...)
+	}
+	s.send(events...)
+	s.stranger().open("/findings").press("Sign in", "token", "wrong").is(http.StatusUnauthorized).says("That token is not known.")
+	queue := s.signIn("analyst-1").open("/findings").says("53 findings", "66,276.50 USD", "1–50 of 53")
+	queue.follow("Next").says("51–53 of 53")
+	queue.open("/findings?page=9").says("51–53 of 53")
+
+	// The filter is in the address, and a wrong one can be put right.
+	filtered := queue.press("Filter", "text", "PAY-0", "severity", "critical").says("10 findings", "12,505.00 USD")
+	if got, want := filtered.url.RawQuery, "severity=critical&text=PAY-0"; got != want {
+		t.Errorf("got the query %s, want %s", got, want)
+	}
+	filtered.press("Filter", "min_amount", "5").is(http.StatusBadRequest).says("give one currency").follow("At least: 5").says("10 findings")
+	filtered.press("Filter", "provider", "other").says("No findings meet this filter")
+
+	// One at a time: resolving leads on to the next, and a change since the page was drawn is refused.
+	ids := filtered.boxes("id")
+	referenceOf := func(id string) string { return s.rows("SELECT reference FROM findings WHERE id = '" + id + "'")[0] }
+	second := filtered.follow("Duplicate charge").says("1 of 10").press("Resolve", "reason", "refunded", "note", "Ticket 812").
+		says("Resolved "+referenceOf(ids[0]), "1 of 9", referenceOf(ids[1]))
+	second.press("Resolve", "reason", "written_off").is(http.StatusBadRequest).says("needs a note")
+	s.send(charge(referenceOf(ids[1]), 3))
+	again := second.press("Resolve", "reason", "booked", "note", "A long explanation").is(http.StatusConflict).says("have changed", "2,501.00 USD")
+	s.want("SELECT author, via, reason, note FROM decisions", "analyst-1 token refunded Ticket 812")
+	again.press("Resolve").follow("View it").says("resolved it as Booked", "A long explanation").press("Reopen").says("Reopened")
+
+	// Many at a time: nothing is recorded but what the preview showed.
+	filtered.press("Resolve").is(http.StatusBadRequest).says("Nothing is selected")
+	filtered.press("Assign", "id", ids[2], "id", ids[3]).says("2,501.00 USD").press("Assign 2 findings").says("Assigned 2 findings").
+		press("Filter", "assignee", "me").says("2 findings")
+	preview := queue.press("Resolve", "all", "yes").says("first 50 of 52")
+	s.send(doubleCharge("PAY-99")...)
+	preview = preview.press("Resolve 52 findings", "reason", "test", "note", "Load test").is(http.StatusConflict)
+	s.want("SELECT count() FROM open_findings", "53")
+
+	// A reader is offered nothing, and can do nothing.
+	reader := s.signIn("auditor").open("/findings").says("53 findings").lacks("Resolve…", "Assign…")
+	reader.follow("Duplicate charge").lacks("Reason", "Comment")
+	reader.post("/decide", url.Values{"verb": {"resolve"}, "reason": {"test"}, "id": {ids[2]}}).is(http.StatusForbidden)
+
+	preview.press("Resolve 53 findings").says("Resolved 53 findings", "Nothing is open")
+	s.want("SELECT count() FROM findings WHERE reason = 'test' AND note = 'Load test'", "53")
+	queue.open("/findings/nonsense").is(http.StatusNotFound)
+	queue.press("Sign out").open("/findings").says("Access token")
+}
