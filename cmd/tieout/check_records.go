@@ -120,17 +120,20 @@ func (r csvReport) rejected(line reconcile.Rejected) { printRejected(r.stderr, l
 
 func (r csvReport) verdict(key reconcile.Key, v *reconcile.Verdict) {
 	for i := range v.Findings {
-		cells := findingValues(key, v, &v.Findings[i])
-		for column, cell := range cells {
-			// A spreadsheet would run this as a formula.
-			isAmount := findingColumns[column] == "expected" || findingColumns[column] == "actual"
-			if cell != "" && !isAmount && strings.ContainsRune("=+-@\t\r", rune(cell[0])) {
-				cell = "'" + cell
-			}
-			cells[column] = printable(cell)
-		}
-		_ = r.csv.Write(cells)
+		_ = r.csv.Write(forSpreadsheets(findingColumns, findingValues(key, v, &v.Findings[i])))
 	}
+}
+
+// forSpreadsheets changes the cells that one would run as formulas.
+func forSpreadsheets(columns, cells []string) []string {
+	for i, cell := range cells {
+		isAmount := columns[i] == "expected" || columns[i] == "actual"
+		if cell != "" && !isAmount && strings.ContainsRune("=+-@\t\r", rune(cell[0])) {
+			cell = "'" + cell
+		}
+		cells[i] = printable(cell)
+	}
+	return cells
 }
 
 func (r csvReport) end(inactive []string) {

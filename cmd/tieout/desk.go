@@ -12,6 +12,7 @@ import (
 // openDesk returns the desk that the settings lead to: a service's, or one straight on ClickHouse and Kafka.
 // It is closed when the command ends.
 func (in *invocation) openDesk() (desk.Service, error) {
+	in.secrets = in.settings.Secrets()
 	switch s := in.settings; {
 	case s.APIURL != "":
 		secure, err := s.APITLS()

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/tieout/tieout/feeds/decode"
 	"github.com/tieout/tieout/internal/embedded"
 	"github.com/tieout/tieout/internal/settings"
 )
@@ -24,7 +25,9 @@ type invocation struct {
 	settings settings.Settings
 	stdout   io.Writer
 	stderr   io.Writer
-	atEnd    []io.Closer
+	// atEnd and secrets are those of the desk, once it is open.
+	atEnd   []io.Closer
+	secrets decode.Secrets
 }
 
 type command struct {
@@ -39,6 +42,11 @@ var commands = []command{
 	{"doctor", "[--sample N] [--timeout D] [--format table|jsonl]", "Examine a deployment, with the service's settings, and say how to fix what is wrong", examine},
 	{"check", "[--config F] [--mapping M] [--provider P] [--at TIME] [--format table|csv|jsonl] FILE...", "Apply the rules to events, reports and bank statements, with no servers", check},
 	{"import", "[--config F] [--mapping M] [--provider P] [--dry-run] [--withdraw] FILE...", "Publish events, reports and bank statements to Kafka", importFiles},
+	{"findings", "[FILTERS] [--sort S] [--limit N] [--format table|csv|jsonl] [ID...]", "List findings, or show what people have decided about some", listFindings},
+	{"resolve", "--reason R [--note N] [--dry-run] [FILTERS [--yes]] [ID...]", "Close findings, and say why", resolve},
+	{"reopen", "[--note N] [--dry-run] [FILTERS [--yes]] [ID...]", "Open resolved findings again", reopen},
+	{"assign", "--to NAME [--note N] [--dry-run] [FILTERS [--yes]] [ID...]", "Give findings to someone", assign},
+	{"comment", "--note N [--dry-run] [FILTERS [--yes]] [ID...]", "Add a note to findings", comment},
 	{"replay", "[--topic T]", "Read the rejected records again, once their mapping is mended", replay},
 	{"accept-gap", "TOPIC...", "Read on in a topic that lost records before they were read", acceptGap},
 	{"erase", "COUNTERPARTY...", "Remove a counterparty's personal data, and keep its amounts", erase},
@@ -81,6 +89,9 @@ func dispatch(args []string, stdout, stderr io.Writer) int {
 			in := invocation{command: c, args: args[1:], flags: flag.NewFlagSet(c.name, flag.ContinueOnError), stdout: stdout, stderr: stderr}
 			if in.settings, err = settings.FromEnvironment(); err == nil {
 				err = c.run(&in)
+			}
+			if len(in.secrets) > 0 {
+				err = in.secrets.HideIn(err)
 			}
 			for _, opened := range in.atEnd {
 				_ = opened.Close() // nothing is left to flush
@@ -127,7 +138,7 @@ func (in *invocation) parseFlags() (files []string, err error) {
 		return nil, fmt.Errorf("name a %s: see tieout %s --help", strings.ToLower(strings.TrimSuffix(in.arguments, "...")), in.name)
 	case takesFiles && len(files) == 0:
 		return nil, fmt.Errorf("name a file, or - for standard input: see tieout %s --help", in.name)
-	case !takesFiles && len(files) > 0:
+	case !takesFiles && len(files) > 0 && !strings.HasSuffix(in.arguments, "...]"):
 		return nil, fmt.Errorf("%s takes no argument %q: see tieout %[1]s --help", in.name, files[0])
 	}
 	return files, nil

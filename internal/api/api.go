@@ -90,6 +90,9 @@ func (r route) admit(c *call, caller access.Caller) (err error) {
 		if i < 0 {
 			return desk.Refusal(desk.ErrInvalid, "there is no parameter %s", decode.Quote(name))
 		}
+		if slices.ContainsFunc(values, func(value string) bool { return strings.TrimSpace(value) == "" }) && r.parameters[i].repeats {
+			return desk.Refusal(desk.ErrInvalid, "%s is empty, and would pick everything: leave it out", name)
+		}
 		if len(values) > 1 && !r.parameters[i].repeats {
 			return desk.Refusal(desk.ErrInvalid, "%s may be given only once", name)
 		}

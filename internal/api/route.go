@@ -110,3 +110,15 @@ func streaming[Out any](name, request, summary string, each func(*call, func(Out
 	}
 	return r.in(forExports)
 }
+
+// constant is a route that always gives the same text.
+func constant(name, request, summary, media string, text []byte) route {
+	r := newRoute(name, request, summary, nil)
+	r.media = media
+	r.serve = func(c *call) error {
+		c.w.Header().Set("Content-Type", media)
+		_, _ = c.w.Write(text) // there is nobody to tell
+		return nil
+	}
+	return r
+}

@@ -2,6 +2,7 @@ package api
 
 import (
 	"cmp"
+	_ "embed"
 	"maps"
 
 	"github.com/tieout/tieout/internal/access"
@@ -9,6 +10,9 @@ import (
 )
 
 const specificationPath = Prefix + "openapi.yaml"
+
+//go:embed openapi.yaml
+var specification []byte
 
 // routes are tried in order. After a change here or to a type: go test ./internal/api -run OpenAPI -update
 var routes = []route{
@@ -35,6 +39,7 @@ var routes = []route{
 
 	answering("getCaller", "GET /v1/me", "Who the caller is taken for",
 		func(c *call) (access.Caller, error) { return access.From(c.Context()), nil }).in(forAdvice),
+	constant("getSpecification", "GET "+specificationPath, "This file", "application/yaml", specification),
 }
 
 func findingsParameters(limit string) (parameters []parameter) {
