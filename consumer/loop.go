@@ -145,7 +145,7 @@ func (l *loop) followAssignment(ctx context.Context) error {
 	l.echoes = echoes{owner: rand.Int64()}
 	l.Log.Info("judging", "partitions", len(partitions), "of", l.FactsPartitions)
 	l.metrics.partitions.Set(float64(len(partitions)))
-	l.checker.SetShare(float64(len(partitions)) / float64(l.FactsPartitions))
+	l.shareRates(len(partitions))
 	l.setLeading(ctx, slices.Contains(partitions, 0))
 	if len(partitions) == 0 {
 		return nil

@@ -59,6 +59,8 @@ type Pipeline struct {
 	caughtUp     map[string]chan struct{}
 	rejectionLog rate.Sometimes
 	gapLines     atomic.Pointer[[]string]
+	// proving is nil unless the topics are being read.
+	proving atomic.Pointer[prover]
 	// wasRestored means that a judge has found the store to lack what it wrote, and nothing has been done about it yet.
 	wasRestored atomic.Bool
 	// hasSeenRestore stays set: a restore fills its tables one by one, and may not be over.
@@ -76,6 +78,7 @@ func (p *Pipeline) Open() (err error) {
 			}
 		},
 	})
+	p.shareRates(0)
 	store := patientStore{p.Store, p.Health}
 	p.poller = poll.New(poll.Config{
 		Policy: p.Policy, Publish: p.Publish, Load: store.FeedPositions, Save: store.SaveFeedPosition,
@@ -130,6 +133,8 @@ func (p *Pipeline) Run(ctx context.Context) error {
 
 // consume reads the topics that are not stopped, until ctx ends or something fails.
 func (p *Pipeline) consume(ctx context.Context, prover *prover) error {
+	p.proving.Store(prover)
+	defer p.proving.Store(nil)
 	tasks, stop := errgroup.WithContext(ctx)
 	work, abandon := context.WithCancel(context.WithoutCancel(ctx))
 	defer abandon()

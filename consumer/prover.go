@@ -70,6 +70,8 @@ type prover struct {
 	storedUntil reconcile.Time
 	// waitingFor names what the oldest proof waits for.
 	waitingFor string
+	// heard is what the judges' commits last said.
+	heard heardEchoes
 }
 
 func (p *prover) run(ctx context.Context) error {
@@ -183,7 +185,7 @@ func (p *prover) advance(ctx context.Context) error {
 
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.waitingFor = waitingFor
+	p.waitingFor, p.heard = waitingFor, heard
 	// A proof that needed few hops stands for any before it that needs more, as those begun before a rebalance do.
 	for i, pr := range slices.Backward(p.pending) {
 		if pr.stage == proven {

@@ -40,6 +40,9 @@ func Proven(proof Proof) Proofs {
 // Has reports whether a proof is known.
 func (p Proofs) Has(proof Proof) bool { return p[proof] != Never }
 
+// Claiming reports whether some payments have yet to claim their ids. Until all have, a line may be with the wrong payment or with none.
+func (p Proofs) Claiming() bool { return p.Has(ProofBareID) && !p.Has(ProofClaimed) }
+
 // Coverage holds each account's earliest proofs.
 type Coverage map[AccountID]Proofs
 

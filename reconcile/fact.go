@@ -22,7 +22,7 @@ type Fact struct {
 	Status  Status
 	// Borrowed means that a status, line or notice stated no time of its own.
 	Borrowed bool
-	// Asked means that a status answers one of Tieout's own checks.
+	// Asked means that a status answers one of Tieout's own checks, or that a check was made on request.
 	Asked bool
 	// Unusable means that a check was answered with nothing to go by.
 	Unusable bool

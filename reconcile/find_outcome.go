@@ -11,11 +11,9 @@ func (p *payment) findUnfinished(calls asking) {
 	if books.stand == booksEmpty {
 		return
 	}
-	afterGrace := books.latest().At.Add(terms.Grace)
+	afterGrace := p.afterGrace()
 
-	noWord := len(view.statuses) == 0 && len(view.lines) == 0
-	writtenOffBlind := noWord && !terms.RetrySameReference && books.abandoned(is(OutcomeTimeout)) != Never
-	if (books.stand == booksUnknown || writtenOffBlind) && p.reached(afterGrace) {
+	if (books.stand == booksUnknown || p.writtenOffBlind()) && p.reached(afterGrace) {
 		action, word := p.adviseOnTimeout()
 		p.report(OrphanedTimeout, action, p.expected, fmt.Sprintf("Our call for %s got no answer, and %s.", p.expected, word))
 	}
@@ -47,6 +45,14 @@ func (p *payment) findUnfinished(calls asking) {
 		p.report(UnconfirmedSuccess, ActionCheckStatus, p.expected,
 			fmt.Sprintf("We booked %s as paid, and the provider has not confirmed it.", p.expected))
 	}
+}
+
+func (p *payment) afterGrace() Time { return p.books.latest().At.Add(p.terms.Grace) }
+
+// writtenOffBlind reports whether our books call a timeout failed, with no word from a provider that may have taken it.
+func (p *payment) writtenOffBlind() bool {
+	noWord := len(p.view.statuses) == 0 && len(p.view.lines) == 0
+	return noWord && !p.terms.RetrySameReference && p.books.abandoned(is(OutcomeTimeout)) != Never
 }
 
 func (p *payment) adviseOnTimeout() (action Action, word string) {

@@ -101,11 +101,11 @@ func (p *payment) planExtraChecks(c *Case) {
 		return
 	}
 	if lookup.WatchPayouts && p.id.Operation == Payout && p.paid && p.State != StateBeforeHistory {
-		p.Check.Due, p.Check.Confirming = min(p.Check.Due, nextRevisit(p.paidAt(), c.of(TypeCheck))), true
+		p.Check.Due, p.Check.Confirming = min(p.Check.Due, nextRevisit(p.paidAt(), plannedChecks(c))), true
 	}
 	if notices := c.of(TypeNotice); lookup.OnNotice && len(notices) > 0 {
 		// It waits a rung, since a provider may announce a payment before it can show it.
-		if due := notices[len(notices)-1].At.Add(ladder[0]); len(datedFrom(c.of(TypeCheck), due)) == 0 {
+		if due := notices[len(notices)-1].At.Add(ladder[0]); len(datedFrom(plannedChecks(c), due)) == 0 {
 			p.Check.Due = min(p.Check.Due, due)
 		}
 	}

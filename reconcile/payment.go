@@ -47,7 +47,7 @@ func (p *payment) judge() {
 		p.MatchedBy = p.match
 	}
 	if p.State != 0 && p.State != StateBeforeHistory {
-		calls := p.planChecks(p.known.of(TypeCheck))
+		calls := p.planChecks(plannedChecks(p.known))
 		p.findDuplicateCharge()
 		p.findReuse()
 		p.findUnfinished(calls)

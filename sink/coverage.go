@@ -39,13 +39,31 @@ func (db *DB) Coverage(ctx context.Context, mark reconcile.Time) (reconcile.Test
 	if err != nil {
 		return nil, 0, err
 	}
+	testimony, err := db.testimony(ctx, "SELECT provider, account, file, imported, proof, toInt64(at) FROM proof_rows WHERE stored_at >= fromUnixTimestamp64Nano(toInt64(?))", int64(mark))
+	// A row is stamped before it can be seen.
+	const slowestInsert = 2 * time.Minute
+	return testimony, reconcile.TimeOf(now.Add(-slowestInsert)), err
+}
+
+// Covered returns the coverage that stands. Files that were never withdrawn come as one, so there are few rows however many there were.
+func (db *DB) Covered(ctx context.Context) (reconcile.Coverage, error) {
+	testimony, err := db.testimony(ctx, `WITH file IN (SELECT file FROM proof_rows WHERE provider = '') AS is_withdrawn
+		SELECT provider, account, if(is_withdrawn, file, ''), if(is_withdrawn, imported, 0), proof, toInt64(min(at)) FROM proof_rows GROUP BY ALL`)
+	evidence := reconcile.NewEvidence(func(reconcile.AccountID) {})
+	for witness, proofs := range testimony {
+		evidence.Note(witness, proofs)
+	}
+	return evidence.Coverage, err
+}
+
+func (db *DB) testimony(ctx context.Context, query string, args ...any) (reconcile.Testimony, error) {
 	var (
 		testimony = reconcile.Testimony{}
 		witness   reconcile.Witness
 		proof     uint8
 		at        int64
 	)
-	err = db.Query(ctx, "SELECT provider, account, file, imported, proof, toInt64(at) FROM proof_rows WHERE stored_at >= fromUnixTimestamp64Nano(toInt64(?))", []any{int64(mark)},
+	return testimony, db.Query(ctx, query, args,
 		[]any{&witness.Provider, &witness.Account, &witness.File, (*int64)(&witness.Imported), &proof, &at}, func() error {
 			proofs := reconcile.NoProofs
 			if int(proof) >= len(proofs) {
@@ -55,9 +73,6 @@ func (db *DB) Coverage(ctx context.Context, mark reconcile.Time) (reconcile.Test
 			testimony.Note(witness, proofs)
 			return nil
 		})
-	// A row is stamped before it can be seen.
-	const slowestInsert = 2 * time.Minute
-	return testimony, reconcile.TimeOf(now.Add(-slowestInsert)), err
 }
 
 func (db *DB) saveCoverage(ctx context.Context, b *reconcile.Batch) error {

@@ -17,8 +17,7 @@ func (j *Judge) publish(id *reconcile.Identity, v *reconcile.Verdict, clock reco
 	restsOn := func(account reconcile.AccountID) {
 		known := j.standingOf(account)
 		heard = max(heard, known.heard)
-		// Until all payments have claimed their ids, a line may be with the wrong one or with none.
-		claiming = claiming || known.Proofs.Has(reconcile.ProofBareID) && !known.Proofs.Has(reconcile.ProofClaimed)
+		claiming = claiming || known.Proofs.Claiming()
 	}
 	retriesOrder := v.OrderID != "" && (v.State == reconcile.StateSafeToRetry ||
 		slices.ContainsFunc(v.Findings, func(f reconcile.Finding) bool { return f.Action == reconcile.ActionRetrySameReference }))

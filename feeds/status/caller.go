@@ -7,11 +7,13 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/sony/gobreaker/v2"
+	"golang.org/x/sync/semaphore"
 	"golang.org/x/time/rate"
 
 	"github.com/tieout/tieout/feeds/call"
@@ -40,17 +42,21 @@ type caller struct {
 	quietUntil atomic.Pointer[time.Time]
 	// complaints keeps a provider's outage from flooding the log.
 	complaints rate.Sometimes
+	// requests holds a *request by key.
+	requests     sync.Map
+	requestSlots *semaphore.Weighted
 }
 
 func newCaller(checker *Checker, a Account) *caller {
 	labels := prometheus.Labels{"provider": a.ID.Provider, "account": a.ID.Account}
 	c := &caller{
 		Account: a, checker: checker,
-		log:        checker.Log.With("provider", a.ID.Provider, "account", a.ID.Account),
-		calls:      checker.calls.MustCurryWith(labels),
-		queue:      newQueue(checker.waiting.With(labels)),
-		limiter:    rate.NewLimiter(rate.Limit(a.Rate), 1),
-		complaints: rate.Sometimes{First: 3, Interval: 30 * time.Second},
+		log:          checker.Log.With("provider", a.ID.Provider, "account", a.ID.Account),
+		calls:        checker.calls.MustCurryWith(labels),
+		queue:        newQueue(checker.waiting.With(labels)),
+		limiter:      rate.NewLimiter(rate.Limit(a.Rate), 1),
+		complaints:   rate.Sometimes{First: 3, Interval: 30 * time.Second},
+		requestSlots: semaphore.NewWeighted(mostRequests),
 	}
 	c.quietUntil.Store(&time.Time{})
 	for _, result := range []string{"answered", "unusable", "refused", "error"} {
@@ -77,12 +83,6 @@ func newCaller(checker *Checker, a Account) *caller {
 		},
 	})
 	return c
-}
-
-func (c *caller) setShare(share float64) {
-	if share > 0 { // with no partitions there is nothing to ask, and a zero rate would never recover
-		c.limiter.SetLimit(rate.Limit(c.Rate * share))
-	}
 }
 
 // run keeps few calls under way until answers come, and fewer after each
@@ -143,32 +143,9 @@ func (c *caller) admit(ctx context.Context) turn {
 
 // ask makes one call, and reports whether the provider answered it.
 func (c *caller) ask(ctx context.Context, q turn) (answered bool) {
-	payment, sent, began := q.key.Identity(), max(c.checker.Now(), q.Due), time.Now()
-	callCtx, cancel := context.WithTimeout(ctx, c.Timeout)
-	statuses, err := c.Client.Lookup(callCtx, Question{payment, q.ProviderID})
-	cancel()
-	took := time.Since(began)
-	slowDown, mustWait := errors.AsType[call.SlowDownError](err)
-	if mustWait {
-		c.quietUntil.Store(new(time.Now().Add(slowDown.For)))
-	}
-	if q.done(err); ctx.Err() != nil {
-		return false
-	}
-
-	record := reconcile.Fact{Type: reconcile.TypeCheck, At: sent, DurationMS: reconcile.Some(took.Milliseconds()), Note: describe(statuses, err)}
-	result := "answered"
-	if record.Unusable = errors.Is(err, ErrUnusable); record.Unusable {
-		result = "unusable"
-	} else if err != nil {
-		result, record.Type = call.Failure(err), reconcile.TypeFailedCheck
-	}
-	c.calls.WithLabelValues(result).Inc()
-	c.checker.Took(c.ID.Provider, took)
-	if err != nil {
-		c.complaints.Do(func() { c.log.Warn("status check failed", "reference", payment.Reference, "error", err) })
-	}
-	if c.checker.Publish(ctx, eventsOf(payment, statuses, record), nil) != nil {
+	payment := q.key.Identity()
+	statuses, record, err := c.call(ctx, Question{payment, q.ProviderID}, max(c.checker.Now(), q.Due), q.done)
+	if ctx.Err() != nil || c.checker.Publish(ctx, eventsOf(payment, statuses, record), nil) != nil {
 		return false
 	}
 
@@ -177,11 +154,40 @@ func (c *caller) ask(ctx context.Context, q turn) (answered bool) {
 		return true
 	}
 	pause := min(firstBackoff<<min(q.errors, 10), longestBackoff)
-	if !q.probe && !mustWait {
+	if _, mustWait := errors.AsType[call.SlowDownError](err); !q.probe && !mustWait {
 		q.errors++
 	}
 	c.queue.retry(q.question, pause/2+rand.N(pause/2))
 	return false
+}
+
+// call looks a payment up, tells the breaker how that went, and returns the answer with a record of the call.
+func (c *caller) call(ctx context.Context, q Question, sent reconcile.Time, done func(error)) (statuses []reconcile.Fact, record reconcile.Fact, err error) {
+	began := time.Now()
+	callCtx, cancel := context.WithTimeout(ctx, c.Timeout)
+	statuses, err = c.Client.Lookup(callCtx, q)
+	cancel()
+	took := time.Since(began)
+	if slowDown, mustWait := errors.AsType[call.SlowDownError](err); mustWait {
+		c.quietUntil.Store(new(time.Now().Add(slowDown.For)))
+	}
+	if done(err); ctx.Err() != nil {
+		return nil, record, ctx.Err()
+	}
+
+	record = reconcile.Fact{Type: reconcile.TypeCheck, At: sent, DurationMS: reconcile.Some(took.Milliseconds()), Note: describe(statuses, err)}
+	result := string(Answered)
+	if record.Unusable = errors.Is(err, ErrUnusable); record.Unusable {
+		result = string(Unusable)
+	} else if err != nil {
+		result, record.Type = call.Failure(err), reconcile.TypeFailedCheck
+	}
+	c.calls.WithLabelValues(result).Inc()
+	c.checker.Took(c.ID.Provider, took)
+	if err != nil {
+		c.complaints.Do(func() { c.log.Warn("status check failed", "reference", q.Reference, "error", err) })
+	}
+	return statuses, record, err
 }
 
 // describe says what an answer came to. Its body is not kept, since that may hold anything.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
+	"golang.org/x/time/rate"
 
 	"github.com/tieout/tieout/reconcile"
 )
@@ -103,10 +104,10 @@ func (c *Checker) Run(ctx context.Context) {
 	running.Wait()
 }
 
-// SetShare limits this replica to a fraction of each account's rate.
+// SetShare limits this replica to a fraction of each account's rate, which must be more than zero.
 func (c *Checker) SetShare(share float64) {
 	for _, caller := range c.callers {
-		caller.setShare(share)
+		caller.limiter.SetLimit(rate.Limit(caller.Rate * share))
 	}
 }
 

@@ -103,11 +103,18 @@ func (d *Desk) Decide(ctx context.Context, r Request) (Outcome, error) {
 
 // newDecision starts a decision in the name of the desk's author.
 func (d *Desk) newDecision(verb reconcile.Verb, note string) (reconcile.Decision, error) {
-	if d.author.Name == "" {
-		return reconcile.Decision{}, Refusal(ErrForbidden, "you may only read: this needs the resolver role")
+	if err := d.mayDecide(); err != nil {
+		return reconcile.Decision{}, err
 	}
 	note, err := typed("the note", strings.ReplaceAll(note, "\r\n", "\n"), MostNoteLetters)
 	return reconcile.Decision{Verb: verb, Author: d.author, At: d.Now().Truncate(time.Microsecond), Note: decode.Mask(note)}, err
+}
+
+func (d *Desk) mayDecide() error {
+	if d.author.Name == "" {
+		return Refusal(ErrForbidden, "you may only read: this needs the resolver role")
+	}
+	return nil
 }
 
 func typed(what, text string, mostLetters int) (string, error) {

@@ -21,6 +21,8 @@ type Desk struct {
 	Now    func() time.Time
 	// Record returns once decisions are durable, and the views show them.
 	Record func(context.Context, []reconcile.Decision) error
+	// Replica is nil outside the running service.
+	Replica Replica
 
 	author reconcile.Author
 }

@@ -91,7 +91,7 @@ func Open(ctx context.Context, s settings.Settings, policy policyfile.File, log 
 // Desk returns the analysts' way to this replica.
 func (s *Service) Desk() *desk.Desk {
 	p := &s.pipeline
-	return &desk.Desk{DB: s.DB, Policy: p.Policy, Now: func() time.Time { return s.Clock.Now().UTC() }, Record: p.Decisions().Record}
+	return &desk.Desk{DB: s.DB, Policy: p.Policy, Now: func() time.Time { return s.Clock.Now().UTC() }, Record: p.Decisions().Record, Replica: p}
 }
 
 // Addr returns where the probes and metrics are served.

@@ -1,0 +1,170 @@
+package desk
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/tieout/tieout/reconcile"
+)
+
+// Story is all that is known of one payment.
+type Story struct {
+	Payment Payment `json:"payment"`
+	// NamedBy is what the text is of it: reference, order_id, provider_id, utr or finding.
+	NamedBy string `json:"named_by"`
+	// Charged and Headline answer "was I charged twice?", for programs and for people.
+	Charged  Charged `json:"charged"`
+	Headline string  `json:"headline"`
+	// Timeline is oldest first, and ends with the payouts and deposits of its batches. StepsLeftOut counts those cut from the middle of a long one.
+	Timeline     []Step    `json:"timeline"`
+	StepsLeftOut int       `json:"steps_left_out,omitempty"`
+	Related      []Related `json:"related"`
+	// Findings has those that have cleared too, and those of its order.
+	Findings []Explained `json:"findings"`
+	// Next says what to do, in order.
+	Next []string `json:"next"`
+
+	// possible has the id of every finding that it can have, and due the kinds that the rule gives it now.
+	possible []string
+	due      []string
+}
+
+// Related is another payment that bears on one.
+type Related struct {
+	// Relation is same_order, refund or original.
+	Relation reconcile.Relation `json:"relation"`
+	Brief
+}
+
+// Explained is a finding in plain words.
+type Explained struct {
+	Dossier
+	Title string `json:"title"`
+	// Rule says when such a finding opens, and ToDo what its action means.
+	Rule string `json:"rule"`
+	ToDo string `json:"to_do"`
+	// Evidence has the places, from 0, of the steps in the timeline that the rule goes by.
+	Evidence []int `json:"evidence"`
+}
+
+const mostSteps, mostRelated = 200, 50
+
+// story leaves out what needs more than cases.
+func (q *inquiry) story(key reconcile.Key) Story {
+	s := Story{Payment: q.payment(key), Related: []Related{}, Findings: []Explained{}, possible: possibleFindings(key)}
+	s.Charged, s.Headline = q.headline(key)
+	s.Timeline, s.StepsLeftOut = q.steps(key)
+	relatives := q.Relatives(key)
+	for _, r := range relatives[:min(len(relatives), mostRelated)] {
+		s.Related = append(s.Related, Related{r.Relation, briefOf(r.Key.Identity(), q.Review(r.Key).Verdict)})
+	}
+	r := q.Review(key)
+	for _, f := range r.Findings {
+		s.due = append(s.due, f.Kind.String())
+	}
+	if r.Order != "" {
+		ofOrder := reconcile.Finding{Kind: reconcile.DuplicateOrder, AtRisk: reconcile.Money{Currency: r.Currency}}
+		s.possible = append(s.possible, ofOrder.ID(r.Order))
+	}
+	return s
+}
+
+func possibleFindings(key reconcile.Key) (ids []string) {
+	for i := range reconcile.Kinds {
+		f := reconcile.Finding{Kind: reconcile.Kind(i + 1)}
+		ids = append(ids, f.ID(key))
+	}
+	return ids
+}
+
+func (q *inquiry) steps(key reconcile.Key) (steps []Step, leftOut int) {
+	told := q.Timeline(key)
+	if leftOut = max(len(told)-mostSteps, 0); leftOut > 0 {
+		told = slices.Delete(told, mostSteps/2, mostSteps/2+leftOut)
+	}
+	steps = make([]Step, len(told))
+	for i, t := range told {
+		steps[i] = stepOf(t)
+	}
+	return steps, leftOut
+}
+
+// finish adds the bank's side, those of the findings that are the story's, and what to do.
+func (d *Desk) finish(ctx context.Context, s *Story, findings []Finding) error {
+	trail, err := d.trailOf(ctx, reconcile.AccountID{Provider: s.Payment.Provider, Account: s.Payment.Account}, s.Timeline)
+	if err != nil {
+		return err
+	}
+	s.Timeline = append(s.Timeline, trail...)
+	findings = slices.DeleteFunc(slices.Clone(findings), func(f Finding) bool { return !slices.Contains(s.possible, f.ID) })
+	if s.Findings, err = d.explainFindings(ctx, findings, s.Timeline); err != nil {
+		return err
+	}
+	s.Payment.Findings = slices.DeleteFunc(findings, isCleared)
+	s.Next = s.next()
+	for _, f := range s.Payment.Findings {
+		if f.Status == "resolved" && (f.Action == reconcile.ActionRefund.String() || f.Action == reconcile.ActionRecover.String()) {
+			s.Headline += fmt.Sprintf(" That was resolved as %s on %s.", spaced(string(f.Reason)), f.ResolvedAt.UTC().Format(time.DateOnly))
+			break
+		}
+	}
+	return nil
+}
+
+// explainFindings puts the open ones first, and those that have cleared last.
+func (d *Desk) explainFindings(ctx context.Context, findings []Finding, timeline []Step) (explained []Explained, err error) {
+	explained = make([]Explained, len(findings))
+	for i, f := range findings {
+		e := Explained{Dossier{f, []Note{}, Digest(f)}, KindWords[f.Kind].Title, KindWords[f.Kind].Text, ActionWords[f.Action].Text, []int{}}
+		if f.decidedAt.Unix() > 0 {
+			if e.Dossier, err = d.Finding(ctx, f.ID); err != nil {
+				return nil, err
+			}
+		}
+		kind, _ := reconcile.Kinds.Parse(f.Kind)
+		for place, step := range timeline {
+			if step.Ignored == "" && (kind.RestsOn(&step.fact) || f.key.IsMovement() && step.Source == fromTieOut) {
+				e.Evidence = append(e.Evidence, place)
+			}
+		}
+		explained[i] = e
+	}
+	rank := func(e Explained) int { return slices.Index([]string{"open", "resolved", "cleared"}, e.Status) }
+	slices.SortStableFunc(explained, func(a, b Explained) int { return rank(a) - rank(b) })
+	return explained, nil
+}
+
+// next never says to retry unless the advice does, which knows more than a finding.
+func (s *Story) next() (next []string) {
+	retry := s.Payment.Retry
+	for _, f := range s.Findings {
+		if f.Status == "open" && f.Action != reconcile.ActionRetrySameReference.String() {
+			next = append(next, toDo(f))
+		}
+	}
+	for _, kind := range s.due {
+		if !slices.ContainsFunc(s.Payment.Findings, func(f Finding) bool { return f.Kind == kind }) {
+			next = append(next, fmt.Sprintf("Look again shortly: a finding is about to open (%s).", KindWords[kind].Title))
+		}
+	}
+	switch {
+	case retry.Advice == reconcile.AdviceRetry:
+		next = append(next, retry.Summary)
+	case retry.Advice == reconcile.AdviceWait:
+		next = append(next, "Do not send it again yet. "+retry.Summary)
+	case retry.Ground != reconcile.GroundAlreadyPaid:
+		next = append(next, "Do not send it again. "+retry.Summary)
+	case len(next) == 0:
+		next = append(next, "Nothing needs doing.")
+	}
+	return next
+}
+
+func toDo(f Explained) string {
+	if f.AtRisk.Decimal().IsZero() {
+		return fmt.Sprintf("%s: %s", f.Title, f.ToDo)
+	}
+	return fmt.Sprintf("%s, %s %s at risk: %s", f.Title, f.AtRisk, f.Currency, f.ToDo)
+}
