@@ -9,14 +9,9 @@ import (
 	"github.com/go-faster/jx"
 
 	"github.com/tieout/tieout/feeds/decode"
+	"github.com/tieout/tieout/internal/spreadsheet"
 	"github.com/tieout/tieout/reconcile"
 )
-
-// findingColumns are the fields of a finding in CSV and JSON Lines.
-var findingColumns = []string{
-	"id", "kind", "provider", "account", "operation", "reference", "order_id", "severity", "action",
-	"amount_at_risk", "currency", "expected", "expected_currency", "actual", "actual_currency", "summary",
-}
 
 func findingValues(key reconcile.Key, v *reconcile.Verdict, f *reconcile.Finding) []string {
 	id := key.Identity()
@@ -92,7 +87,7 @@ func (r *jsonReport) verdict(key reconcile.Key, v *reconcile.Verdict) {
 	for i := range v.Findings {
 		r.begin("finding")
 		for column, value := range findingValues(key, v, &v.Findings[i]) {
-			if name := findingColumns[column]; name == "expected" || name == "actual" {
+			if name := spreadsheet.FindingColumns[column]; name == "expected" || name == "actual" {
 				r.amount(name, value)
 			} else {
 				r.field(name).Str(value)
@@ -112,7 +107,7 @@ type csvReport struct {
 
 func newCSVReport(out io.Writer, stderr io.Writer) csvReport {
 	r := csvReport{csv.NewWriter(out), stderr}
-	_ = r.csv.Write(findingColumns)
+	_ = r.csv.Write(spreadsheet.FindingColumns)
 	return r
 }
 
@@ -120,20 +115,8 @@ func (r csvReport) rejected(line reconcile.Rejected) { printRejected(r.stderr, l
 
 func (r csvReport) verdict(key reconcile.Key, v *reconcile.Verdict) {
 	for i := range v.Findings {
-		_ = r.csv.Write(forSpreadsheets(findingColumns, findingValues(key, v, &v.Findings[i])))
+		_ = r.csv.Write(spreadsheet.Safe(spreadsheet.FindingColumns, findingValues(key, v, &v.Findings[i])))
 	}
-}
-
-// forSpreadsheets changes the cells that one would run as formulas.
-func forSpreadsheets(columns, cells []string) []string {
-	for i, cell := range cells {
-		isAmount := columns[i] == "expected" || columns[i] == "actual"
-		if cell != "" && !isAmount && strings.ContainsRune("=+-@\t\r", rune(cell[0])) {
-			cell = "'" + cell
-		}
-		cells[i] = printable(cell)
-	}
-	return cells
 }
 
 func (r csvReport) end(inactive []string) {

@@ -2,19 +2,16 @@ package main
 
 import (
 	"bufio"
-	"cmp"
 	"context"
-	"encoding/csv"
 	"errors"
 	"fmt"
 	"io"
-	"slices"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/tieout/tieout/internal/api"
 	"github.com/tieout/tieout/internal/desk"
+	"github.com/tieout/tieout/internal/spreadsheet"
 )
 
 func listFindings(in *invocation) error {
@@ -67,35 +64,13 @@ func (in *invocation) filterFlags() desk.Filter {
 
 var findingsFormats = map[string]func(context.Context, desk.Service, desk.Query, io.Writer) error{
 	"table": findingsAsTable,
-	"csv":   findingsAsCSV,
+	"csv":   spreadsheet.WriteFindings,
 	"jsonl": func(ctx context.Context, d desk.Service, q desk.Query, out io.Writer) error {
 		return d.EachFinding(ctx, q, func(f desk.Finding) error {
 			_, err := out.Write(api.Line(f))
 			return err
 		})
 	},
-}
-
-func findingsAsCSV(ctx context.Context, d desk.Service, q desk.Query, out io.Writer) error {
-	columns := append(slices.Clone(findingColumns),
-		"status", "opened_at", "cleared_at", "assignee", "reason", "note", "resolved_by", "resolved_at", "proposed_by", "reopened")
-	stamp := func(at *time.Time) string {
-		if at == nil {
-			return ""
-		}
-		return at.UTC().Format(time.RFC3339)
-	}
-	rows := csv.NewWriter(out)
-	_ = rows.Write(columns) // Error has it
-	err := d.EachFinding(ctx, q, func(f desk.Finding) error {
-		return rows.Write(forSpreadsheets(columns, []string{
-			f.ID, f.Kind, f.Provider, f.Account, f.Operation, f.Reference, f.OrderID, string(f.Severity), f.Action,
-			string(f.AtRisk), f.Currency, string(f.Expected), f.ExpectedCurrency, string(f.Actual), f.ActualCurrency, f.Summary,
-			f.Status, stamp(&f.OpenedAt), stamp(f.ClearedAt), f.Assignee, string(f.Reason), f.Note, f.ResolvedBy, stamp(f.ResolvedAt), f.ProposedBy, strconv.FormatBool(f.Reopened),
-		}))
-	})
-	rows.Flush()
-	return cmp.Or(err, rows.Error())
 }
 
 func findingsAsTable(ctx context.Context, d desk.Service, q desk.Query, out io.Writer) error {

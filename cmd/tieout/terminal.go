@@ -4,24 +4,15 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strconv"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/tieout/tieout/internal/words"
 )
 
-// printable spells out whatever a terminal would obey instead of showing.
-func printable(text string) string {
-	if utf8.ValidString(text) && !strings.ContainsFunc(text, func(r rune) bool { return !strconv.IsGraphic(r) }) {
-		return text
-	}
-	return strconv.QuoteToGraphic(text)
-}
-
 func oneLine(text string) string { return printable(strings.Join(strings.Fields(text), " ")) }
 
-var thousands, counted = words.Thousands, words.Counted
+var thousands, counted, printable = words.Thousands, words.Counted, words.Printable
 
 // writeTable aligns rows under the first, and the named columns to the right.
 func writeTable(w io.Writer, rows [][]string, alignRight ...string) {

@@ -45,6 +45,7 @@ func New(config Config) http.Handler {
 	} {
 		mux.Handle(pattern, c.in(config.Lanes.Queries, page))
 	}
+	mux.Handle("GET /findings.csv", c.in(config.Lanes.Exports, (*visit).export))
 	for name, address := range staticAddresses {
 		mux.HandleFunc("GET "+access.StaticPath+name, func(w http.ResponseWriter, r *http.Request) {
 			if r.URL.RequestURI() == address { // in an upgrade, another replica's page may ask for another version

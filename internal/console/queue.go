@@ -84,8 +84,8 @@ func (q queue) Finding(id string) string {
 
 func findingAddress(id string) string { return "/findings/" + url.PathEscape(id) }
 
-// Export returns the API's address for all that the filter picks.
-func (q queue) Export() string { return withQuery("/v1/findings.csv", url.Values(q.With("page", ""))) }
+// Export returns the address of all that the filter picks, as CSV.
+func (q queue) Export() string { return withQuery("/findings.csv", url.Values(q.With("page", ""))) }
 
 type queuePage struct {
 	desk.Page

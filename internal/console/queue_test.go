@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"strings"
 	"testing"
 )
 
@@ -25,6 +26,9 @@ func TestWorkingThroughTheQueue(t *testing.T) {
 		t.Errorf("got the query %s, want %s", got, want)
 	}
 	filtered.press("Filter", "min_amount", "5").is(http.StatusBadRequest).says("give one currency").follow("At least: 5").says("10 findings")
+	if rows := strings.Count(textOf(filtered.follow("Export CSV").root), ",duplicate_charge,acme,,payment,PAY-"); rows != 10 {
+		t.Errorf("the export has %d rows, want the filter's 10", rows)
+	}
 	filtered.press("Filter", "provider", "other").says("No findings meet this filter")
 
 	// One at a time: resolving leads on to the next, and a change since the page was drawn is refused.

@@ -3,8 +3,10 @@ package words
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
@@ -40,4 +42,12 @@ func Duration(d time.Duration) string {
 		return Counted(int(d/time.Hour), "hour")
 	}
 	return d.Round(time.Second / 10).String()
+}
+
+// Printable spells out whatever a terminal would obey instead of showing.
+func Printable(text string) string {
+	if utf8.ValidString(text) && !strings.ContainsFunc(text, func(r rune) bool { return !strconv.IsGraphic(r) }) {
+		return text
+	}
+	return strconv.QuoteToGraphic(text)
 }
