@@ -53,7 +53,9 @@ type settlementStore interface {
 	HasUnclaimed(ctx context.Context, account reconcile.AccountID) (bool, error)
 	Touched(ctx context.Context, since time.Time) ([]reconcile.BatchID, error)
 	SumBatches(ctx context.Context, batches []reconcile.BatchID, totals reconcile.Totals) error
-	Movements(ctx context.Context, subject reconcile.Subject, found func(reconcile.Stored) error) error
+	Movements(ctx context.Context, failure *error) reconcile.Movements
+	CountMatchDecisions(ctx context.Context) (uint64, error)
+	SaveTiedUntil(ctx context.Context, until time.Time) error
 	SaveTies(ctx context.Context, tied *reconcile.Tied, asOf reconcile.Time) error
 	SaveFindings(ctx context.Context, batch *reconcile.Batch) error
 }

@@ -2,7 +2,6 @@ package consumer
 
 import (
 	"context"
-	"iter"
 	"maps"
 	"time"
 
@@ -16,6 +15,8 @@ const (
 	tiePause     = 200 * time.Millisecond
 	// A frozen replica may have written since, so results are compared with the store now and then even if nothing changed.
 	tieAuditEvery = time.Minute
+	// tellEvery is how often the store is told how far the tie-out is, which signing asks.
+	tellEvery = 5 * time.Second
 	// importPatience is how long an unfinished import holds back findings on batches and deposits.
 	importPatience = time.Hour
 )
@@ -37,6 +38,10 @@ type tier struct {
 	unsettled bool
 	claiming  []reconcile.AccountID
 	next      reconcile.Time
+	// decided counts the decisions on matches that the last run knew of.
+	decided uint64
+	// told is the time that the store was last told everything is tied out until.
+	told time.Time
 }
 
 func (p *Pipeline) runTier(ctx context.Context, prover *prover) {
@@ -72,6 +77,9 @@ func (t *tier) run(stop context.Context) (took time.Duration, err error) {
 		err = t.tieOut(ctx, now)
 	}
 	if err == nil && !withdrew && len(t.claiming) == 0 && !t.unsettled {
+		if t.checkpoint.Sub(t.told) >= tellEvery {
+			t.told, err = t.checkpoint, t.Store.SaveTiedUntil(ctx, t.checkpoint)
+		}
 		t.metrics.tied.Set(float64(now.Milli()) / 1000)
 	}
 	took = time.Since(began)
@@ -98,11 +106,19 @@ func (t *tier) tieOut(ctx context.Context, now reconcile.Time) error {
 	if err != nil {
 		return err
 	}
-	if len(touched) > 0 || t.unsettled || now >= t.next {
+	decided, err := t.Store.CountMatchDecisions(ctx)
+	if err != nil {
+		return err
+	}
+	if len(touched) > 0 || decided != t.decided || t.unsettled || now >= t.next {
+		decisions, err := t.Store.Decisions(ctx, reconcile.VerbMatch, reconcile.VerbUnmatch)
+		if err != nil {
+			return err
+		}
 		if err := t.Store.SumBatches(ctx, touched, t.totals); err != nil {
 			return err
 		}
-		tied := reconcile.TieOut(t.Policy, t.totals, t.movements(ctx, &err), now)
+		tied := reconcile.TieOut(t.Policy, t.totals, t.Store.Movements(ctx, &err), reconcile.HandMatches(decisions), now)
 		if err == nil {
 			err = t.Store.SaveTies(ctx, &tied, now)
 		}
@@ -112,28 +128,10 @@ func (t *tier) tieOut(ctx context.Context, now reconcile.Time) error {
 		if err != nil {
 			return err
 		}
-		t.next = min(tied.Deadline, now.Add(tieAuditEvery))
+		t.next, t.decided = min(tied.Deadline, now.Add(tieAuditEvery)), decided
 	}
 	t.mark = t.checkpoint
 	return nil
-}
-
-// movements keeps the first fault in failure.
-func (t *tier) movements(ctx context.Context, failure *error) reconcile.Movements {
-	return func(subject reconcile.Subject) iter.Seq2[reconcile.Key, *reconcile.Case] {
-		return func(yield func(reconcile.Key, *reconcile.Case) bool) {
-			var record reconcile.Record
-			wanted := true
-			err := t.Store.Movements(ctx, subject, func(s reconcile.Stored) error {
-				err := record.Load(s.Record)
-				wanted = wanted && err == nil && yield(s.Key, &record.Case)
-				return err
-			})
-			if *failure == nil {
-				*failure = err
-			}
-		}
-	}
 }
 
 func (t *tier) publish(ctx context.Context, found map[reconcile.Key]reconcile.Finding, now reconcile.Time) error {

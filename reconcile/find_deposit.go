@@ -1,6 +1,9 @@
 package reconcile
 
-import "fmt"
+import (
+	"fmt"
+	"hash/crc32"
+)
 
 const contestedHint = "; several payouts or deposits have that amount, and they do not come out even"
 
@@ -15,9 +18,13 @@ func (t *tying) conclude() {
 		t.concludeBatch(b)
 		t.compareWithLines(b)
 	}
+	t.suggest()
 	for _, b := range t.Batches {
-		if b.carriedInto != nil {
-			b.Place = b.carriedInto.Place
+		if b.CarriedInto != nil {
+			b.Place = b.CarriedInto.Place
+		}
+		if b.Standing == Missing {
+			t.findMissingDeposit(b)
 		}
 	}
 	for _, e := range t.entries {
@@ -26,6 +33,8 @@ func (t *tying) conclude() {
 		} else if e.Sender != "" && e.Amount.isPositive() {
 			t.concludeDeposit(e, firsts)
 			t.Deposits = append(t.Deposits, e)
+		} else if e.Suggested != nil {
+			e.Standing, t.Deposits = Suggested, append(t.Deposits, e)
 		}
 	}
 }
@@ -37,7 +46,6 @@ func (t *tying) covers(b *BatchTie) bool {
 }
 
 func (t *tying) concludeBatch(b *BatchTie) {
-	payout := b.money(b.Payout)
 	switch {
 	case b.MatchedBy != 0:
 		t.compareWithDeposit(b)
@@ -49,19 +57,37 @@ func (t *tying) concludeBatch(b *BatchTie) {
 		b.Standing = InTransit
 	default:
 		b.Standing, b.Place = Missing, PlaceUnexplained
-		f := Finding{Kind: MissingDeposit, Action: ActionChaseProvider, Expected: payout, Actual: b.money(Amount{}), AtRisk: b.money(b.Payout.abs())}
-		hint := ""
-		if b.contested {
-			f.Action, hint = ActionInvestigate, contestedHint
-		} else if e := t.nearest(b, b.Due+mostDaysLate); e != nil {
-			b.Suggested, e.Suggested = e, b
-			f.Action, hint = ActionInvestigate, fmt.Sprintf("; it may be the deposit of %s on %s", e.Money, e.Day)
-		} else if until := t.bankUntil[b.Currency]; until != 0 && until < b.Due {
-			hint = fmt.Sprintf("; the statements so far have no entry after %s", until)
-		}
-		f.Summary = fmt.Sprintf("No bank entry matches the payout of %s that was due by %s%s.", payout, b.Due, hint)
-		t.Findings[b.Key()] = f
 	}
+}
+
+func (t *tying) findMissingDeposit(b *BatchTie) {
+	payout := b.money(b.Payout)
+	f := Finding{
+		Kind: MissingDeposit, Action: ActionChaseProvider, Expected: payout, Actual: b.money(Amount{}), AtRisk: b.money(b.Payout.abs()),
+		InBalance: b.Payout, Causes: b.causes(),
+	}
+	hint := ""
+	if b.contested {
+		f.Action, hint = ActionInvestigate, contestedHint
+	} else if e := b.Suggested; e != nil {
+		f.Action, hint = ActionInvestigate, fmt.Sprintf("; it may be the deposit of %s on %s", e.Money, e.Day)
+		if len(e.Suggested) > 1 {
+			hint = fmt.Sprintf("; it may be part of the deposit of %s on %s", e.Money, e.Day)
+		}
+	} else if until := t.bankUntil[b.Currency]; until != 0 && until < b.Due {
+		hint = fmt.Sprintf("; the statements so far have no entry after %s", until)
+	}
+	f.Summary = fmt.Sprintf("No bank entry matches the payout of %s that was due by %s%s.", payout, b.Due, hint)
+	t.Findings[b.Key()] = f
+}
+
+// causes stands for the payouts of the batch, and the entries that are set against them.
+func (b *BatchTie) causes() uint32 {
+	said := fmt.Appendln(nil, b.stated, b.Payout)
+	for _, e := range b.Deposits {
+		said = append(said, e.Entry...)
+	}
+	return crc32.ChecksumIEEE(said)
 }
 
 func (t *tying) compareWithDeposit(b *BatchTie) {
@@ -86,7 +112,7 @@ func (t *tying) compareWithDeposit(b *BatchTie) {
 			paid, summary = paid.Plus(other.Payout), "This payout and those deposited with it come to %s, and the bank shows %s."
 		}
 	}
-	t.Findings[b.Key()] = depositMismatch(b.money(paid), b.money(paid.Minus(short)), summary)
+	t.Findings[b.Key()] = depositMismatch(b.money(paid), b.money(paid.Minus(short)), b.causes(), summary)
 }
 
 // compareWithLines has nothing to compare until the report has come.
@@ -94,16 +120,18 @@ func (t *tying) compareWithLines(b *BatchTie) {
 	switch {
 	case b.Count == 0:
 		b.Shifts.move(b.Payout, PlaceInTransit, b.Place)
-	case b.stated > 0 && b.Payout != b.owed:
-		b.Shifts.move(b.owed.Minus(b.Payout), b.Place, PlaceUnexplained)
-		t.Findings[b.Key()+separator+"lines"] = depositMismatch(b.money(b.owed), b.money(b.Payout), "The batch's lines add up to %s, and its payout is %s.")
+	case b.stated > 0 && b.Payout != b.Owed:
+		b.Shifts.move(b.Owed.Minus(b.Payout), b.Place, PlaceUnexplained)
+		causes := crc32.ChecksumIEEE(fmt.Appendln(nil, b.stated, b.Payout, b.Count, b.Owed))
+		t.Findings[b.Key()+separator+"lines"] = depositMismatch(b.money(b.Owed), b.money(b.Payout), causes, "The batch's lines add up to %s, and its payout is %s.")
 	}
 }
 
-func depositMismatch(expected, actual Money, summary string) Finding {
+func depositMismatch(expected, actual Money, causes uint32, summary string) Finding {
 	f := Finding{
 		Kind: DepositMismatch, Action: ActionInvestigate, Expected: expected, Actual: actual,
 		AtRisk: expected.with(expected.Amount.distance(actual.Amount)), Summary: fmt.Sprintf(summary, expected, actual),
+		InBalance: expected.Amount.Minus(actual.Amount), Causes: causes,
 	}
 	if expected.Amount.Exceeds(actual.Amount) {
 		f.Action = ActionChaseProvider
@@ -124,7 +152,7 @@ func (t *tying) concludeDeposit(e *DepositTie, firsts map[AccountID]*BatchTie) {
 		e.AccountID = senders[0]
 	}
 	switch {
-	case !covered, e.Day < t.horizon+mostDaysLate:
+	case !covered, e.Day < t.wholeFrom:
 		e.Standing = Unchecked
 	case !t.reached(e.reportDue()):
 		e.Standing = AwaitingReport
@@ -135,11 +163,14 @@ func (t *tying) concludeDeposit(e *DepositTie, firsts map[AccountID]*BatchTie) {
 		hint := ""
 		if e.contested {
 			hint = contestedHint
-		} else if b := e.Suggested; b != nil {
-			hint = fmt.Sprintf("; it may be the payout of %s on %s", b.money(b.Payout), b.Day)
+		} else if run := e.Suggested; len(run) == 1 {
+			hint = fmt.Sprintf("; it may be the payout of %s on %s", run[0].money(run[0].Payout), run[0].Day)
+		} else if len(run) > 1 {
+			hint = fmt.Sprintf("; it may be the %d payouts from %s to %s", len(run), run[0].Day, run[len(run)-1].Day)
 		}
+		// The entry is its only cause, and is in its key.
 		t.Findings[e.Key()] = Finding{
-			Kind: UnknownDeposit, Action: ActionInvestigate, Actual: e.Money, AtRisk: e.Money,
+			Kind: UnknownDeposit, Action: ActionInvestigate, Actual: e.Money, AtRisk: e.Money, InBalance: e.Amount.negated(),
 			Summary: fmt.Sprintf("No payout matches the provider's deposit of %s on %s%s.", e.Money, e.Day, hint),
 		}
 	}

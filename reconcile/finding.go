@@ -12,7 +12,9 @@ type Finding struct {
 	// Expected is what our books say, and Actual what was collected or settled.
 	Expected, Actual Money
 	AtRisk           Money
-	Summary          string
+	// InBalance is how much of that the account's balance holds: positive if it is owed to us.
+	InBalance Amount
+	Summary   string
 	// Causes changes with the events that can bring it about.
 	Causes uint32
 }

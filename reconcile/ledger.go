@@ -12,6 +12,8 @@ type Ledger struct {
 	// Together runs tasks at the same time, the first on its caller's goroutine, and waits for them all.
 	// By default they take turns.
 	Together func(tasks ...func())
+	// Hand holds what people have matched.
+	Hand []HandMatch
 
 	rule     Rule
 	evidence *Evidence
@@ -95,7 +97,7 @@ func (l *Ledger) Judge(now Time) iter.Seq2[Key, *Verdict] {
 		if giveOut(); !wanted {
 			return
 		}
-		l.tied = TieOut(l.rule.Policy, totals, l.casesOf, now)
+		l.tied = TieOut(l.rule.Policy, totals, l.casesOf, l.Hand, now)
 		for _, key := range slices.Sorted(maps.Keys(l.tied.Findings)) {
 			if !yield(key, &Verdict{Findings: []Finding{l.tied.Findings[key]}, Deadline: Never}) {
 				return

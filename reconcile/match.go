@@ -2,6 +2,8 @@ package reconcile
 
 import (
 	"cmp"
+	"iter"
+	"maps"
 	"slices"
 )
 
@@ -65,7 +67,8 @@ func (t *tying) matchByReference() {
 	named := map[Marks][]*BatchTie{}
 	for _, b := range t.Batches {
 		for mark := range b.marks.each() {
-			if b.awaitsDeposit() && !slices.Contains(named[mark][max(0, len(named[mark])-1):], b) {
+			// One that is matched by hand still shows that a mark which it shares is no reference.
+			if !b.Payout.IsZero() && !slices.Contains(named[mark][max(0, len(named[mark])-1):], b) {
 				named[mark] = append(named[mark], b)
 			}
 		}
@@ -97,12 +100,12 @@ func (e *DepositTie) quotes(named map[Marks][]*BatchTie) (quoted []*BatchTie) {
 			b := named[mark][i]
 			isSure := e.Sender != "" || e.Amount.abs() == b.Payout.abs()
 			isLikely := e.Day <= b.Due && e.Amount.isPositive() == b.Payout.isPositive()
-			if b.mayBePaidBy(e) && e.Day >= b.Day-mostDaysEarly && e.Day <= b.Due+mostDaysLate && (isSure || isLikely) {
+			if b.fits(e) && e.Day >= b.Day-mostDaysEarly && e.Day <= b.Due+mostDaysLate && (isSure || isLikely) {
 				fitting = append(fitting, b)
 			}
 		}
 		// What several payouts have in common, such as a statement descriptor, is no reference.
-		if len(fitting) == 1 && !slices.Contains(quoted, fitting[0]) {
+		if len(fitting) == 1 && fitting[0].Hand == "" && !fitting[0].isKeptFrom(e) && !slices.Contains(quoted, fitting[0]) {
 			quoted = append(quoted, fitting[0])
 		}
 	}
@@ -115,6 +118,7 @@ func (e *DepositTie) quotes(named map[Marks][]*BatchTie) (quoted []*BatchTie) {
 // matchReturns sets a provider's debit against the latest deposit of just that amount, which the bank has then taken back.
 func (t *tying) matchReturns() {
 	deposits := map[Money][]*DepositTie{}
+	takes := func(b *BatchTie, e *DepositTie) bool { return b.isFrom(e) && !slices.Contains(b.apart, e) }
 	for _, e := range t.entries {
 		if len(e.Batches) == 1 && e.Amount.isPositive() {
 			deposits[e.Money] = append(deposits[e.Money], e)
@@ -122,11 +126,11 @@ func (t *tying) matchReturns() {
 	}
 	for _, e := range t.entries {
 		for _, deposit := range slices.Backward(between(deposits[e.with(e.Amount.negated())], e.Day-mostDaysLate, e.Day)) {
-			if b := deposit.Batches[0]; e.isFree() && b.isFrom(e) && b.Deposited == deposit.Amount {
+			if b := deposit.Batches[0]; e.isFree() && takes(b, e) && b.Deposited == deposit.Amount {
 				g := group{deposit.Batches, append(slices.Clip(b.Deposits), e)}
 				// The provider may have paid it again.
 				again := between(t.entries, e.Day, e.Day+mostDaysLate)
-				if i := slices.IndexFunc(again, func(o *DepositTie) bool { return o.isFree() && o.Money == deposit.Money && b.isFrom(o) }); i >= 0 {
+				if i := slices.IndexFunc(again, func(o *DepositTie) bool { return o.isFree() && o.Money == deposit.Money && takes(b, o) }); i >= 0 {
 					g.entries = append(g.entries, again[i])
 				}
 				g.match(b.MatchedBy)
@@ -187,31 +191,39 @@ func (t *tying) matchEqualAmounts(g group, candidates map[*BatchTie][]*DepositTi
 	for _, b := range g.batches {
 		b.contested = true
 	}
-	for i := 0; accounted && i < len(pairs); i++ {
-		pairs[i].match(MatchEqualAmounts)
+	for _, pair := range pairs {
+		if accounted {
+			pair.match(MatchEqualAmounts)
+		} else {
+			pair.suggest(HintEqualAmounts)
+		}
 	}
 }
 
-// matchBySum finds a provider's deposit that is exactly a run of one account's payouts.
-func (t *tying) matchBySum() {
+// waitingFor lists the unmatched payouts that each of the providers' unmatched entries could be for, if it were so many days late.
+func (t *tying) waitingFor(daysLate Date) map[*DepositTie][]*BatchTie {
 	// Among more payouts than this, some run would fit by chance.
 	const mostPayouts = 30
-	waiting, free := map[*DepositTie][]*BatchTie{}, t.unmatched
+	waiting := map[*DepositTie][]*BatchTie{}
 	for _, b := range t.Batches {
 		if !b.awaitsDeposit() {
 			continue
 		}
-		for _, e := range between(free, b.from, b.Due) {
-			if e.isFree() && e.Currency == b.Currency && b.isFrom(e) && len(waiting[e]) <= mostPayouts {
+		for _, e := range between(t.unmatched, b.from, b.Due+daysLate) {
+			if e.isFree() && b.mayBePaidBy(e) && len(waiting[e]) <= mostPayouts {
 				waiting[e] = append(waiting[e], b)
 			}
 		}
 	}
+	maps.DeleteFunc(waiting, func(_ *DepositTie, batches []*BatchTie) bool { return len(batches) > mostPayouts })
+	return waiting
+}
+
+// matchBySum finds a provider's deposit that is exactly a run of one account's payouts.
+func (t *tying) matchBySum() {
+	waiting := t.waitingFor(0)
 	candidates := map[*BatchTie][]*DepositTie{}
 	for _, e := range t.entries {
-		if len(waiting[e]) > mostPayouts {
-			continue
-		}
 		for _, b := range onlyRunOf(waiting[e], e.Amount) {
 			candidates[b] = append(candidates[b], e)
 		}
@@ -224,44 +236,37 @@ func (t *tying) matchBySum() {
 }
 
 func onlyRunOf(batches []*BatchTie, amount Amount) (found []*BatchTie) {
-	for start, first := range batches {
-		var (
-			run []*BatchTie
-			sum Amount
-		)
-		for _, b := range batches[start:] {
-			if b.AccountID != first.AccountID {
-				continue
+	for run, sum := range runsOf(batches) {
+		if sum == amount && len(run) > 1 {
+			if found != nil {
+				return nil
 			}
-			if run, sum = append(run, b), sum.Plus(b.Payout); sum == amount && len(run) > 1 {
-				if found != nil {
-					return nil
-				}
-				found = slices.Clone(run)
-			}
+			found = slices.Clone(run)
 		}
 	}
 	return found
+}
+
+// runsOf gives each run of one account's payouts, with its sum.
+func runsOf(batches []*BatchTie) iter.Seq2[[]*BatchTie, Amount] {
+	return func(yield func([]*BatchTie, Amount) bool) {
+		for start, first := range batches {
+			var (
+				run []*BatchTie
+				sum Amount
+			)
+			for _, b := range batches[start:] {
+				if b.AccountID != first.AccountID {
+					continue
+				}
+				if run, sum = append(run, b), sum.Plus(b.Payout); !yield(run, sum) {
+					return
+				}
+			}
+		}
+	}
 }
 
 func (t *tying) noteUnmatched() {
 	t.unmatched = slices.DeleteFunc(slices.Clone(t.entries), func(e *DepositTie) bool { return e.Sender == "" || !e.isFree() })
-}
-
-// nearest returns the provider's unmatched deposit that is closest to a payout, if one is within a tenth of it.
-func (t *tying) nearest(b *BatchTie, until Date) (found *DepositTie) {
-	gap := func(e *DepositTie) Amount { return e.Amount.distance(b.Payout) }
-	for _, e := range between(t.unmatched, b.from, until) {
-		if !e.isFree() || e.Suggested != nil || e.Currency != b.Currency || !b.isFrom(e) || found != nil && !gap(found).Exceeds(gap(e)) {
-			continue
-		}
-		var tenfold Amount
-		for range 10 {
-			tenfold = tenfold.Plus(gap(e))
-		}
-		if !tenfold.Exceeds(b.Payout.abs()) {
-			found = e
-		}
-	}
-	return found
 }

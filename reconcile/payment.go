@@ -63,6 +63,7 @@ func (p *payment) judge() {
 	p.findStrayReversal()
 	p.dateFindings()
 	p.countCauses()
+	p.weighFindings()
 }
 
 // describe fills in what the verdict shows of the payment itself.

@@ -18,6 +18,8 @@ type Policy struct {
 	Retention time.Duration
 	// PageAbove is how much may be at risk at one provider before an alert fires, in minor units.
 	PageAbove map[Currency]int64
+	// CompanyZone is the one that reports' days and months are in, or nil for UTC.
+	CompanyZone *time.Location
 	// WriteOffsNeedApproval means that it takes two people to write a finding off.
 	WriteOffsNeedApproval bool
 }

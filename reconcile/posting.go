@@ -3,20 +3,42 @@ package reconcile
 import (
 	"encoding/binary"
 	"slices"
+	"time"
 )
 
 // Posting is a case's part in the settlement summary. In each currency and day, a case's postings balance:
 //
-//	collected - refunded - paid out - fees - chargebacks + adjustments + exchanged = settled + awaited + overdue + unexplained
+//	collected - refunded - paid out - fees - chargebacks + adjustments + reserved + exchanged = settled + awaited + overdue + unexplained
 type Posting struct {
 	Measure Measure
-	// Day is the day that it counts on: the payment's, or that of a line which is not a sale.
-	Day Date
+	// Moment is when it counts: the payment's, or that of a line which is not a sale.
+	Moment
 	// On is the date of a settled line. For what is collected or overdue, it is the day that settlement is due.
 	On Date
 	Money
 	// Batch is that of a settled line.
 	Batch BatchName
+}
+
+// Moment is a day of the provider's, and enough of the time to tell the day in any other zone.
+type Moment struct {
+	Day Date
+	// Quarter counts quarters of an hour, of which the day's midnight in UTC starts number 64. It is 0 if only a date was given.
+	Quarter uint8
+}
+
+const quarter, quarterOfMidnight = Time(15 * time.Minute), 64
+
+func (c *Calendar) momentOf(at Time) Moment {
+	day := c.dayOf(at)
+	return Moment{day, uint8(at/quarter - day.Start()/quarter + quarterOfMidnight)}
+}
+
+func (c *Calendar) momentOfFact(f *Fact) Moment {
+	if f.DateOnly {
+		return Moment{Day: c.dayOfFact(f)}
+	}
+	return c.momentOf(f.At)
 }
 
 // Measure is what a posting counts.
@@ -36,11 +58,13 @@ const (
 	Awaited
 	Overdue
 	Unexplained
+	// Reserved is what the provider releases from its reserve, or if negative holds back.
+	Reserved
 )
 
 // Signed returns the posting's amount with the sign that makes a case's postings add up to zero.
 func (p *Posting) Signed() Amount {
-	if p.Measure == Collected || p.Measure == Adjustments || p.Measure == Exchanged {
+	if p.Measure == Collected || p.Measure == Adjustments || p.Measure == Reserved || p.Measure == Exchanged {
 		return p.Amount
 	}
 	return p.Amount.negated()
@@ -57,27 +81,35 @@ func (p *payment) madeAt() Time {
 	return p.FirstAt
 }
 
-func (p *payment) day() Date {
+func (p *payment) day() Date { return p.moment().Day }
+
+func (p *payment) moment() Moment {
 	if p.books.stand == booksEmpty && len(p.view.statuses) == 0 && len(p.view.billed) > 0 {
-		return p.terms.Calendar.dayOfFact(p.view.billed[0])
+		return p.terms.Calendar.momentOfFact(p.view.billed[0])
 	}
-	return p.terms.Calendar.dayOf(p.madeAt())
+	at := p.madeAt()
+	for _, line := range p.view.billed {
+		if line.DateOnly && line.At == at && (p.books.stand == booksEmpty || p.books.decider().At != at) {
+			return p.terms.Calendar.momentOfFact(line)
+		}
+	}
+	return p.terms.Calendar.momentOf(at)
 }
 
 func (p *payment) post() {
 	if !p.paid && len(p.view.billed) == 0 {
 		return
 	}
-	day, due := p.day(), Date(0)
+	made, due := p.moment(), Date(0)
 	if p.paid && p.id.Operation == Payment {
 		due = p.terms.Calendar.dayOf(p.terms.settlementDue(p.madeAt()) - 1)
 	}
-	p.postAmount(Posting{Measure: Measure(slices.Index([]Operation{Payment, Refund, Payout}, p.id.Operation)) + Collected, Day: day, On: due, Money: p.recognised()})
+	p.postAmount(Posting{Measure: Measure(slices.Index([]Operation{Payment, Refund, Payout}, p.id.Operation)) + Collected, Moment: made, On: due, Money: p.recognised()})
 	for _, line := range p.view.billed {
-		p.postLine(line, day)
+		p.postLine(line, made)
 	}
 
-	rest := Posting{Measure: Unexplained, Day: day}
+	rest := Posting{Measure: Unexplained, Moment: made}
 	switch isOpen := func(kind Kind) bool {
 		return slices.ContainsFunc(p.Findings, func(f Finding) bool { return f.Kind == kind })
 	}; {
@@ -112,17 +144,17 @@ func (p *payment) recognised() Money {
 	return p.collected.with(p.collected.Amount.Plus(beyond.Minus(beyond.over(p.view.tally(StatusReversed, currency).sum))))
 }
 
-func (p *payment) postLine(line *Fact, paymentDay Date) {
-	on := p.terms.Calendar.dayOfFact(line)
-	day := on
+func (p *payment) postLine(line *Fact, made Moment) {
+	counts := p.terms.Calendar.momentOfFact(line)
+	on := counts.Day
 	if line.isSale() {
-		day = paymentDay
+		counts = made
 	}
 	post := func(measure Measure, amount Amount, currency Currency) {
-		p.postAmount(Posting{Measure: measure, Day: day, Money: Money{amount, currency}})
+		p.postAmount(Posting{Measure: measure, Moment: counts, Money: Money{amount, currency}})
 	}
 	net, fee := Minor(line.NetOrImplied(p.id.Operation)), line.feeOrImplied(p.id.Operation)
-	p.Postings = append(p.Postings, Posting{Settled, day, on, Money{net, line.PaidIn()}, line.batchName()})
+	p.Postings = append(p.Postings, Posting{Settled, counts, on, Money{net, line.PaidIn()}, line.batchName()})
 	post(Fees, fee, line.PaidIn())
 
 	switch moved := net.Plus(fee); line.Category {
@@ -137,8 +169,31 @@ func (p *payment) postLine(line *Fact, paymentDay Date) {
 		post(Chargebacks, moved.negated(), line.PaidIn())
 	case CategoryFee:
 		post(Fees, moved.negated(), line.PaidIn())
+	case CategoryReserve:
+		post(Reserved, moved, line.PaidIn())
 	default:
 		post(Adjustments, moved, line.PaidIn())
+	}
+}
+
+// weighFindings says how much of each finding is money that the payment leaves overdue or unexplained.
+// That of any other, such as a wrong fee or a chargeback, has left the balance already, or was never in it.
+func (p *payment) weighFindings() {
+	for i := range p.Findings {
+		f := &p.Findings[i]
+		if f.Kind < MissingSettlement || f.Kind > SettlementMismatch {
+			continue
+		}
+		for _, posting := range p.Postings {
+			if (posting.Measure == Overdue || posting.Measure == Unexplained) && posting.Currency == f.AtRisk.Currency {
+				if f.InBalance = posting.Amount.abs(); f.InBalance.Exceeds(f.AtRisk.Amount) {
+					f.InBalance = f.AtRisk.Amount
+				}
+				if !posting.Amount.isPositive() {
+					f.InBalance = f.InBalance.negated()
+				}
+			}
+		}
 	}
 }
 
@@ -149,14 +204,14 @@ func (p *payment) postAmount(posting Posting) {
 }
 
 // append appends the form that SQL reads, which refers to the batch by its number.
-// It has 27 bytes: 0 measure, 1 day, 3 on, 5 batch, 7 currency, 10 decimals, 11 amount.
+// It has 28 bytes: 0 measure, 1 day, 3 on, 5 batch, 7 currency, 10 decimals, 11 amount, 27 quarter.
 func (p *Posting) append(b []byte, batch int) []byte {
 	b = append(b, byte(p.Measure))
 	for _, n := range [...]uint16{uint16(p.Day), uint16(p.On), uint16(batch)} {
 		b = binary.LittleEndian.AppendUint16(b, n)
 	}
 	b = binary.LittleEndian.AppendUint64(appendCurrency(b, p.Currency), p.Amount.low)
-	return binary.LittleEndian.AppendUint64(b, uint64(p.Amount.high))
+	return append(binary.LittleEndian.AppendUint64(b, uint64(p.Amount.high)), p.Quarter)
 }
 
 // Stored returns the merchant and name as one text that SQL can split.

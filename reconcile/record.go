@@ -180,6 +180,7 @@ func (r *Record) Load(stored string) error {
 func (p *Published) Append(b []byte) []byte {
 	b = append(b, byte(p.Kind), byte(p.Action))
 	b = appendMoney(appendMoney(appendMoney(b, p.Expected), p.Actual), p.AtRisk)
+	b = appendAmount(b, p.InBalance)
 	b = binary.AppendUvarint(appendSized(b, p.Summary), uint64(p.Causes))
 	return binary.AppendVarint(binary.AppendVarint(b, int64(p.OpenedAt)), int64(p.GrewAt))
 }
@@ -193,7 +194,7 @@ func LoadPublished(stored string) (Published, error) {
 
 func (r *reader) published() Published {
 	return Published{
-		Finding{Kind: Kind(r.byte()), Action: Action(r.byte()), Expected: r.money(), Actual: r.money(), AtRisk: r.money(), Summary: r.sized(), Causes: uint32(r.uvarint())},
+		Finding{Kind: Kind(r.byte()), Action: Action(r.byte()), Expected: r.money(), Actual: r.money(), AtRisk: r.money(), InBalance: r.amount(), Summary: r.sized(), Causes: uint32(r.uvarint())},
 		Time(r.varint()), Time(r.varint()),
 	}
 }

@@ -101,7 +101,7 @@ func TestPostingsBalanceAndTheBankAgreesWithThem(t *testing.T) {
 			}
 		}
 		for _, e := range ledger.Tied().Deposits {
-			if e.Standing != Unchecked {
+			if e.Standing != Unchecked && e.Standing != Suggested {
 				deposited[e.Currency] = deposited[e.Currency].Plus(e.Shifts[PlaceDeposited]).Minus(e.Amount)
 			}
 		}

@@ -25,6 +25,8 @@ const (
 	// AwaitingReport is a deposit whose report may still come.
 	AwaitingReport Standing = "awaiting_report"
 	Unknown        Standing = "unknown"
+	// Suggested is an entry that is listed only because it may be a payout's.
+	Suggested Standing = "suggested"
 )
 
 // Place is where the settlement summary puts settled money.
@@ -56,8 +58,14 @@ type BatchTie struct {
 	Standing          Standing
 	MatchedBy         Match
 	Deposits          []*DepositTie
+	// Hand is the id of the match by hand that it is in.
+	Hand string
 	// Suggested is a deposit that a person may find to be this payout.
 	Suggested *DepositTie
+	Hint      Hint
+	// Owed is the lines' net, less what earlier batches left owing.
+	Owed        Amount
+	CarriedInto *BatchTie
 	// Place is where the lines' money is, and Shifts accounts for all that differs from the lines.
 	Place  Place
 	Shifts Shifts
@@ -67,9 +75,8 @@ type BatchTie struct {
 	from  Date
 	// stated counts the payouts whose amount the provider gave.
 	stated int
-	// owed is the lines' net, less what earlier batches left owing.
-	owed        Amount
-	carriedInto *BatchTie
+	// apart holds the entries that a person has said are not its deposit.
+	apart []*DepositTie
 	// contested means that several payouts or deposits of its amount could be each other.
 	contested bool
 }
@@ -97,8 +104,15 @@ func (b *BatchTie) awaitsDeposit() bool {
 	return !b.Payout.IsZero() && b.MatchedBy == 0 && !b.contested
 }
 
-// mayBePaidBy reports whether an entry names no provider, or one that goes by the same words as the batch's.
-func (b *BatchTie) mayBePaidBy(e *DepositTie) bool {
+func (b *BatchTie) mayBePaidBy(e *DepositTie) bool { return b.fits(e) && !b.isKeptFrom(e) }
+
+// isKeptFrom reports whether a person's word rules the pair out.
+func (b *BatchTie) isKeptFrom(e *DepositTie) bool {
+	return b.Hand != e.Hand || slices.Contains(b.apart, e)
+}
+
+// fits reports whether an entry names no provider, or one that goes by the same words as the batch's.
+func (b *BatchTie) fits(e *DepositTie) bool {
 	return e.Currency == b.Currency && (e.Sender == "" || b.isFrom(e))
 }
 
@@ -109,7 +123,7 @@ func (b *BatchTie) isFrom(e *DepositTie) bool {
 }
 
 // Key returns what the batch's findings are filed under.
-func (b *BatchTie) Key() Key {
+func (b BatchKey) Key() Key {
 	return Identity{Subject: SubjectBatch, Provider: b.Provider, Account: b.Account, Reference: b.Name, Qualifier: b.Currency.String() + b.Merchant}.Key()
 }
 
@@ -117,15 +131,20 @@ func (b *BatchTie) Key() Key {
 type DepositTie struct {
 	// ID is its date and a short hash.
 	ID, BankAccount string
+	// Entry is the whole hash, and the same under any policy.
+	Entry string
 	// AccountID is that of its payout, or else the sender's only or usual one.
 	AccountID
 	Sender, Text string
 	Day          Date
+	// At is zero if the bank gave only a date.
+	At Time
 	Money
 	Standing  Standing
 	MatchedBy Match
 	Batches   []*BatchTie
-	Suggested *BatchTie
+	Hand      string
+	Suggested []*BatchTie
 	Shifts    Shifts
 
 	terms     *Terms
@@ -136,10 +155,14 @@ type DepositTie struct {
 func newDeposit(key Key, f *Fact, policy *Policy) *DepositTie {
 	terms := policy.For(f.Sender)
 	day := terms.Calendar.dayOfFact(f)
-	return &DepositTie{
+	e := &DepositTie{
 		ID: fmt.Sprintf("%s/%010x", day, key.Hash()>>24), BankAccount: key.Identity().Account, AccountID: AccountID{f.Sender, terms.Account},
-		Sender: f.Sender, Text: f.Note, Day: day, Money: f.money(), terms: terms, marks: f.Marks,
+		Entry: entryOf(key), Sender: f.Sender, Text: f.Note, Day: day, Money: f.money(), terms: terms, marks: f.Marks,
 	}
+	if !f.DateOnly {
+		e.At = f.At
+	}
+	return e
 }
 
 func (e *DepositTie) isFree() bool { return e.MatchedBy == 0 && !e.contested }

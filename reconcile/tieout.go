@@ -56,15 +56,18 @@ type Tied struct {
 
 // TieOut sets each batch's lines beside its payout, and each payout beside the
 // bank's entries. Whether a match is unique depends on all of them, so they are judged together.
-func TieOut(policy *Policy, totals Totals, movements Movements, now Time) Tied {
+// What people have matched, oldest first, comes before every rule.
+func TieOut(policy *Policy, totals Totals, movements Movements, hand []HandMatch, now Time) Tied {
 	t := tying{policy: policy, now: now, Tied: Tied{Findings: map[Key]Finding{}, Deadline: Never}, bankFrom: map[Currency]Date{}, bankUntil: map[Currency]Date{}}
-	if policy.Retention > 0 {
-		t.horizon = DateOf(now.Add(-policy.Retention).UTC()) + mostDaysLate
-	}
+	t.horizon, t.wholeFrom = policy.Horizon(now)
 	t.readBatches(totals, movements(SubjectBatch))
 	t.carryForward()
-	t.readBank(movements(SubjectBank))
+	t.readBank(movements(SubjectBank), hand)
+	byHand := t.reserveForHand(hand)
 	t.carryForward() // the bank may show that a negative batch was not carried
+	for _, g := range byHand {
+		g.match(MatchHand)
+	}
 	t.matchByReference()
 	t.matchByAmount(true)
 	t.noteUnmatched()
@@ -75,12 +78,22 @@ func TieOut(policy *Policy, totals Totals, movements Movements, now Time) Tied {
 	return t.Tied
 }
 
+// Horizon returns the first day that is tied out, since retention may have taken lines from an earlier batch,
+// and the first of whose deposits the payouts are all known. Both are zero if everything is kept.
+func (p *Policy) Horizon(now Time) (tiedFrom, wholeFrom Date) {
+	if p.Retention == 0 {
+		return 0, 0
+	}
+	tiedFrom = DateOf(now.Add(-p.Retention).UTC()) + mostDaysLate
+	return tiedFrom, tiedFrom + mostDaysLate
+}
+
 type tying struct {
 	Tied
 	policy *Policy
 	now    Time
-	// horizon is the first day that is tied out. Retention may have taken lines from an earlier batch.
-	horizon Date
+	// horizon and wholeFrom are what Policy.Horizon gives.
+	horizon, wholeFrom Date
 	// entries are those that may concern a provider, by day.
 	entries []*DepositTie
 	// unmatched holds those from a provider that neither reference nor amount has matched.
@@ -132,9 +145,14 @@ func (t *tying) readBatches(totals Totals, payouts iter.Seq2[Key, *Case]) {
 	})
 }
 
-// readBank keeps only the entries that name a provider or a payout, or have a payout's amount.
-func (t *tying) readBank(cases iter.Seq2[Key, *Case]) {
-	amounts, marks := map[Money]bool{}, map[Marks]bool{}
+// readBank keeps only the entries that name a provider or a payout, have a payout's amount, or are matched by hand.
+func (t *tying) readBank(cases iter.Seq2[Key, *Case], hand []HandMatch) {
+	amounts, marks, named := map[Money]bool{}, map[Marks]bool{}, map[string]bool{}
+	for _, m := range hand {
+		for _, e := range m.Deposits {
+			named[e.Entry] = true
+		}
+	}
 	for _, b := range t.Batches {
 		amounts[b.money(b.Payout)], amounts[b.money(b.Net)] = true, true
 		for mark := range b.marks.each() {
@@ -142,21 +160,15 @@ func (t *tying) readBank(cases iter.Seq2[Key, *Case]) {
 		}
 	}
 	for key, c := range cases {
-		var entry *Fact
-		facts := c.standing().facts
-		for i := range facts {
-			f := &facts[i]
+		entry := c.bankEntry(func(f *Fact) {
 			day := t.policy.Default.Calendar.dayOfFact(f)
 			t.bankFrom[f.Currency] = min(cmp.Or(t.bankFrom[f.Currency], day), day)
 			t.bankUntil[f.Currency] = max(t.bankUntil[f.Currency], day)
-			if f.Type == TypeBank && (entry == nil || f.Sender != "") {
-				entry = f
-			}
-		}
-		if entry == nil || entry.Amount.Value == 0 {
+		})
+		if entry == nil {
 			continue
 		}
-		wanted := entry.Sender != "" || amounts[entry.money()]
+		wanted := entry.Sender != "" || amounts[entry.money()] || len(named) > 0 && named[entryOf(key)]
 		for mark := range entry.Marks.each() {
 			wanted = wanted || marks[mark]
 		}
@@ -165,6 +177,18 @@ func (t *tying) readBank(cases iter.Seq2[Key, *Case]) {
 		}
 	}
 	slices.SortFunc(t.entries, func(a, b *DepositTie) int { return cmp.Or(cmp.Compare(a.Day, b.Day), strings.Compare(a.ID, b.ID)) })
+}
+
+// bankEntry returns the entry that one of the bank's cases is, if it moves money. It shows told each fact.
+func (c *Case) bankEntry(told func(*Fact)) (entry *Fact) {
+	facts := c.standing().facts
+	for i := range facts {
+		f := &facts[i]
+		if told(f); f.Type == TypeBank && f.Amount.Value != 0 && (entry == nil || f.Sender != "") {
+			entry = f
+		}
+	}
+	return entry
 }
 
 // between returns the entries, of a list that is by day, from one day to another.
@@ -187,7 +211,7 @@ func (t *tying) carryForward() {
 		series := b.BatchKey
 		series.Name = ""
 		owed := balances[series]
-		b.owed, b.carriedInto = b.Net.Plus(owed.debt), nil
+		b.Owed, b.CarriedInto = b.Net.Plus(owed.debt), nil
 		banked := func(amount Amount) bool {
 			return slices.ContainsFunc(between(t.entries, b.from, b.Due), func(e *DepositTie) bool {
 				return e.Money == b.money(amount) && b.mayBePaidBy(e) && (e.Sender != "" || amount.isPositive())
@@ -195,20 +219,20 @@ func (t *tying) carryForward() {
 		}
 		switch uncertain := !owed.debt.IsZero() || !b.Net.isPositive(); {
 		case b.Count == 0:
-			b.owed = Amount{}
+			b.Owed = Amount{}
 			continue
-		case b.stated > 0 && b.Payout == b.Net, b.stated == 0 && uncertain && banked(b.Net) && (b.owed == b.Net || !banked(b.owed)):
+		case b.stated > 0 && b.Payout == b.Net, b.stated == 0 && uncertain && banked(b.Net) && (b.Owed == b.Net || !banked(b.Owed)):
 			// The provider has settled the debt some other way.
-			b.owed, b.Payout = b.Net, b.Net
-		case b.stated == 0 && !b.owed.isPositive():
-			b.Payout, balances[series] = Amount{}, balance{b.owed, append(owed.batches, b)}
+			b.Owed, b.Payout = b.Net, b.Net
+		case b.stated == 0 && !b.Owed.isPositive() && b.Hand == "":
+			b.Payout, balances[series] = Amount{}, balance{b.Owed, append(owed.batches, b)}
 			continue
 		default:
 			if b.stated == 0 {
-				b.Payout = b.owed
+				b.Payout = b.Owed
 			}
 			for _, earlier := range owed.batches {
-				earlier.carriedInto = b
+				earlier.CarriedInto = b
 			}
 		}
 		delete(balances, series)

@@ -162,6 +162,8 @@ const (
 	MatchEqualAmounts
 	// MatchNone is for lines that have found no payment.
 	MatchNone
+	// MatchHand is a person's word.
+	MatchHand
 )
 
 // Words lists how users spell the values of T, starting from 1.
@@ -187,7 +189,7 @@ var (
 		"duplicate_settlement", "settlement_mismatch", "fee_mismatch", "over_refund", "chargeback",
 		"missing_deposit", "deposit_mismatch", "unknown_deposit",
 	}
-	Matches = Words[Match]{"reference", "provider_id", "amount", "sum", "equal_amounts", "none"}
+	Matches = Words[Match]{"reference", "provider_id", "amount", "sum", "equal_amounts", "none", "hand"}
 	Actions = Words[Action]{
 		"refund", "recover", "book_payment", "reverse_booking", "mark_failed",
 		"retry_same_reference", "check_status", "wait", "investigate", "chase_provider",

@@ -2,6 +2,7 @@ package sink
 
 import (
 	"context"
+	"iter"
 	"maps"
 	"math/big"
 	"slices"
@@ -77,9 +78,41 @@ func (db *DB) SumBatches(ctx context.Context, batches []reconcile.BatchID, total
 // inBackground keeps a large query from taking the cores that the judges' inserts need.
 var inBackground = clickhouse.WithSettings(clickhouse.Settings{"max_threads": 1})
 
-// Movements calls found with each stored payout, or each of the bank's cases.
-func (db *DB) Movements(ctx context.Context, subject reconcile.Subject, found func(reconcile.Stored) error) error {
-	var s reconcile.Stored
-	return db.Query(clickhouse.Context(ctx, inBackground), "SELECT key, record FROM movement_rows FINAL WHERE startsWith(key, ?)",
-		[]any{string(rune(subject))}, []any{(*string)(&s.Key), &s.Record}, func() error { return found(s) })
+// Movements gives the stored payouts, or the bank's cases. It keeps the first fault in failure.
+func (db *DB) Movements(ctx context.Context, failure *error) reconcile.Movements {
+	return func(subject reconcile.Subject) iter.Seq2[reconcile.Key, *reconcile.Case] {
+		return func(yield func(reconcile.Key, *reconcile.Case) bool) {
+			var (
+				s      reconcile.Stored
+				record reconcile.Record
+			)
+			wanted := true
+			err := db.Query(clickhouse.Context(ctx, inBackground), "SELECT key, record FROM movement_rows FINAL WHERE startsWith(key, ?)",
+				[]any{string(rune(subject))}, []any{(*string)(&s.Key), &s.Record}, func() error {
+					err := record.Load(s.Record)
+					wanted = wanted && err == nil && yield(s.Key, &record.Case)
+					return err
+				})
+			if *failure == nil {
+				*failure = err
+			}
+		}
+	}
+}
+
+// CountMatchDecisions grows with each match by hand, and each undoing of one.
+func (db *DB) CountMatchDecisions(ctx context.Context) (count uint64, err error) {
+	err = db.conn.QueryRow(ctx, "SELECT uniqExact(id) FROM decision_rows WHERE startsWith(about, ?)", reconcile.MatchPrefix).Scan(&count)
+	return count, err
+}
+
+// SaveTiedUntil records that everything from before a time of the server's is judged, stored and tied out.
+func (db *DB) SaveTiedUntil(ctx context.Context, until time.Time) error {
+	return db.conn.Exec(ctx, "INSERT INTO tied_rows SELECT 0, fromUnixTimestamp64Milli(toInt64(?))", until.UnixMilli())
+}
+
+// TiedUntil returns the latest such time.
+func (db *DB) TiedUntil(ctx context.Context) (until time.Time, err error) {
+	err = db.conn.QueryRow(ctx, "SELECT max(until) FROM tied_rows").Scan(&until)
+	return until, err
 }

@@ -27,7 +27,7 @@ WITH
 		UNION ALL SELECT about FROM decision_rows WHERE stored_at >= fromUnixTimestamp64Milli(toInt64($1))
 	),
 	cityHash64(toString((f.status, f.action, f.amount_at_risk, f.currency, f.expected, f.actual, f.summary, f.order_id, f.opened_at,
-		f.assignee, f.resolved_at, f.proposed_by))) AS digest,
+		f.assignee, f.resolved_at, f.proposed_by, f.in_balance))) AS digest,
 	f.opened_at != last.2 AS has_opened,
 	multiIf(
 		f.status = 'cleared' AND (last.1 != 'cleared' OR has_opened), 'cleared',
@@ -46,7 +46,7 @@ SELECT
 	if(is_opening, opening, change), if(is_opening, greatest(last.3, f.opened_at), changed_at),
 	id, kind, provider, account, operation, reference, order_id, if(is_opening, 'open', status), severity, action, amount_at_risk, currency,
 	expected, expected_currency, actual, actual_currency, summary, opened_at, if(is_opening, NULL, cleared_at), assignee,
-	if(is_opening, '', reason), if(is_opening, '', note), if(is_opening, '', resolved_by), if(is_opening, NULL, resolved_at), proposed_by, reopened,
+	if(is_opening, '', reason), if(is_opening, '', note), if(is_opening, '', resolved_by), if(is_opening, NULL, resolved_at), proposed_by, reopened, in_balance,
 	if(is_opening, 0, digest), false
 FROM (SELECT * FROM finding_state_rows WHERE id IN candidates) AS f
 LEFT JOIN (

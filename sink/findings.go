@@ -60,6 +60,9 @@ func (db *DB) SaveFindings(ctx context.Context, b *reconcile.Batch) error {
 		columnOf("actual", func(r *row) *decimal.Decimal { return majorUnitsOrNull(r.Actual) }),
 		columnOf("actual_currency", func(r *row) string { return r.Actual.Currency.String() }),
 		columnOf("summary", func(r *row) string { return r.Summary }),
+		columnOf("in_balance", func(r *row) decimal.Decimal {
+			return majorUnits(reconcile.Money{Amount: r.InBalance, Currency: r.AtRisk.Currency})
+		}),
 		columnOf("causes", func(r *row) uint32 { return r.Causes }),
 		columnOf("judged_at", func(*row) int64 { return b.At.Milli() }),
 		columnOf("happened_at", func(r *row) int64 { return r.entry.HappenedAt.Milli() }),

@@ -24,7 +24,11 @@ type tieRow struct {
 	standing                   reconcile.Standing
 	matchedBy                  reconcile.Match
 	matches                    []string
-	suggested                  string
+	hand, carriedInto          string
+	suggested                  []string
+	hint                       reconcile.Hint
+	owed                       reconcile.Amount
+	bookedAt                   reconcile.Time
 	place                      reconcile.Place
 	shifts                     reconcile.Shifts
 
@@ -36,26 +40,30 @@ func batchRow(b *reconcile.BatchTie) tieRow {
 	row := tieRow{
 		key: string(b.Key()), AccountID: b.AccountID, name: b.Name, merchant: b.Merchant, currency: b.Currency, day: b.Day, due: b.Due,
 		lines: b.Count, net: b.Net, payout: b.Payout, deposited: b.Deposited, standing: b.Standing, matchedBy: b.MatchedBy, place: b.Place, shifts: b.Shifts,
+		hand: b.Hand, hint: b.Hint, owed: b.Owed,
 	}
 	for _, e := range b.Deposits {
 		row.matches = append(row.matches, e.ID)
 	}
 	if b.Suggested != nil {
-		row.suggested = b.Suggested.ID
+		row.suggested = []string{b.Suggested.ID}
+	}
+	if b.CarriedInto != nil {
+		row.carriedInto = string(b.CarriedInto.Key())
 	}
 	return row
 }
 
 func depositRow(e *reconcile.DepositTie) tieRow {
 	row := tieRow{
-		key: e.ID, AccountID: e.AccountID, isDeposit: true, name: e.ID, bank: e.BankAccount, text: e.Text, currency: e.Currency, day: e.Day,
-		deposited: e.Amount, standing: e.Standing, matchedBy: e.MatchedBy, shifts: e.Shifts,
+		key: e.Entry, AccountID: e.AccountID, isDeposit: true, name: e.ID, bank: e.BankAccount, text: e.Text, currency: e.Currency, day: e.Day,
+		deposited: e.Amount, standing: e.Standing, matchedBy: e.MatchedBy, shifts: e.Shifts, hand: e.Hand, bookedAt: e.At,
 	}
 	for _, b := range e.Batches {
 		row.matches = append(row.matches, b.Name)
 	}
-	if e.Suggested != nil {
-		row.suggested = e.Suggested.Name
+	for _, b := range e.Suggested {
+		row.suggested = append(row.suggested, b.Name)
 	}
 	return row
 }
@@ -64,11 +72,13 @@ func depositRow(e *reconcile.DepositTie) tieRow {
 func (db *DB) SaveTies(ctx context.Context, tied *reconcile.Tied, asOf reconcile.Time) error {
 	var (
 		shown  = map[string]uint64{}
+		days   = map[string]reconcile.Date{}
 		key    string
 		digest uint64
+		day    time.Time
 	)
-	err := db.Query(ctx, "SELECT key, digest FROM tie_rows FINAL WHERE digest != 0", nil, []any{&key, &digest}, func() error {
-		shown[key] = digest
+	err := db.Query(ctx, "SELECT key, digest, day FROM tie_rows FINAL WHERE digest != 0", nil, []any{&key, &digest, &day}, func() error {
+		shown[key], days[key] = digest, reconcile.DateOf(day)
 		return nil
 	})
 	if err != nil {
@@ -88,7 +98,7 @@ func (db *DB) SaveTies(ctx context.Context, tied *reconcile.Tied, asOf reconcile
 		add(depositRow(e))
 	}
 	for key := range shown {
-		rows = append(rows, tieRow{key: key})
+		rows = append(rows, tieRow{key: key, day: days[key]})
 	}
 	return db.insertTies(ctx, rows, asOf)
 }
@@ -119,7 +129,12 @@ func (db *DB) insertTies(ctx context.Context, rows []tieRow, asOf reconcile.Time
 		columnOf("state", func(r *row) string { return string(r.standing) }),
 		columnOf("matched_by", func(r *row) string { return r.matchedBy.String() }),
 		columnOf("matches", func(r *row) []string { return r.matches }),
-		columnOf("suggested", func(r *row) string { return r.suggested }),
+		columnOf("hand_match", func(r *row) string { return r.hand }),
+		columnOf("suggested", func(r *row) []string { return r.suggested }),
+		columnOf("hint", func(r *row) string { return string(r.hint) }),
+		amount("owed", func(r *row) reconcile.Amount { return r.owed }),
+		columnOf("carried_into", func(r *row) string { return r.carriedInto }),
+		columnOf("booked_at", func(r *row) int64 { return int64(r.bookedAt) }),
 		columnOf("place", func(r *row) int8 { return int8(r.place) }),
 		amount("to_in_transit", func(r *row) reconcile.Amount { return r.shifts[reconcile.PlaceInTransit] }),
 		amount("to_deposited", func(r *row) reconcile.Amount { return r.shifts[reconcile.PlaceDeposited] }),

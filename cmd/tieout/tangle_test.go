@@ -21,7 +21,7 @@ const summaryFaults = `
 	UNION ALL
 	SELECT 'is not what the ' || side || ' say', provider, currency, today() FROM (
 		SELECT 'deposits' AS side, provider, currency, deposited AS amount FROM settlement_summary
-		UNION ALL SELECT 'deposits', provider, currency, -amount FROM deposits WHERE state != 'unchecked'
+		UNION ALL SELECT 'deposits', provider, currency, -amount FROM deposits WHERE state NOT IN ('unchecked', 'suggested')
 		UNION ALL SELECT 'batches', provider, currency, settled FROM settlement_summary
 		UNION ALL SELECT 'batches', provider, currency, -net FROM batches
 	) GROUP BY side, provider, currency HAVING sum(amount) != 0`

@@ -82,7 +82,7 @@ func Parse(name string, content []byte, use Use) (File, error) {
 		return File{}, root.err
 	}
 
-	top := root.fields("defaults", "providers", "mappings", "topics", "sources", "retention", "page_above", "write_offs_need_approval")
+	top := root.fields("defaults", "providers", "mappings", "topics", "sources", "retention", "company_zone", "page_above", "write_offs_need_approval")
 	defaults := reconcile.DefaultTerms()
 	readTerms(top["defaults"].fields(termKeys...), &defaults)
 
@@ -91,6 +91,7 @@ func Parse(name string, content []byte, use Use) (File, error) {
 		Topics: map[string]consumer.Dialect{}, webhookMappings: map[string]func() *mapping.Mapping{},
 		ReferenceKeys: map[string]string{},
 	}
+	read(top["company_zone"], &file.Policy.CompanyZone, zone)
 	read(top["retention"], &file.Policy.Retention, retention)
 	read(top["write_offs_need_approval"], &file.Policy.WriteOffsNeedApproval, either("false", "true"))
 	file.Policy.PageAbove = readPageAbove(top["page_above"])

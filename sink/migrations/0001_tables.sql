@@ -128,6 +128,7 @@ CREATE TABLE IF NOT EXISTS finding_rows (
     actual_currency LowCardinality(String),
     summary String,
     causes UInt32,
+    in_balance Decimal(38, 4),
     happened_at DateTime64(3, 'UTC'),
     opened_at DateTime64(3, 'UTC'),
     grew_at DateTime64(3, 'UTC'),

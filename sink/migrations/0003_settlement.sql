@@ -19,7 +19,7 @@ CREATE TABLE IF NOT EXISTS touch_rows (
 ORDER BY (provider, account, merchant, batch)
 SETTINGS fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1;
 
--- Derived, and compared with a fresh result at every run. A digest of 0 is a row that is gone.
+-- Derived, and compared with a fresh result at every run. A digest of 0 is a row that is gone, which keeps only its day.
 CREATE TABLE IF NOT EXISTS tie_rows (
     key String,
     version Int64,
@@ -41,13 +41,25 @@ CREATE TABLE IF NOT EXISTS tie_rows (
     state LowCardinality(String),
     matched_by LowCardinality(String),
     matches Array(String),
-    suggested String,
+    hand_match String,
+    suggested Array(String),
+    hint LowCardinality(String),
+    owed Decimal(38, 4),
+    carried_into String,
+    booked_at Int64,
     place Enum8('in_transit' = 0, 'deposited' = 1, 'unexplained' = 2),
     to_in_transit Decimal(38, 4),
     to_deposited Decimal(38, 4),
     to_unexplained Decimal(38, 4)
 ) ENGINE = ReplacingMergeTree(version)
 ORDER BY key;
+
+-- The server's time before which everything is judged, stored and tied out. The tie-out renews it every few seconds.
+CREATE TABLE IF NOT EXISTS tied_rows (
+    id UInt8,
+    until DateTime64(3, 'UTC')
+) ENGINE = ReplacingMergeTree(until)
+ORDER BY id;
 
 CREATE TABLE IF NOT EXISTS import_rows (
     id String,

@@ -1,33 +1,79 @@
--- Reads the layout that reconcile/posting.go describes.
+-- Reads the layout that reconcile/posting.go describes. With a quarter of 0, only a date was given and at means nothing.
 CREATE VIEW IF NOT EXISTS posting_rows AS
 SELECT
     provider, account, operation, subject, reference, matched_by, batches,
     CAST(reinterpretAsInt8(substring(posting, 1, 1)), 'Enum8(\'collected\' = 1, \'refunded\' = 2, \'paid_out\' = 3, \'fees\' = 4, \'chargebacks\' = 5,
-        \'adjustments\' = 6, \'exchanged\' = 7, \'settled\' = 8, \'awaited\' = 9, \'overdue\' = 10, \'unexplained\' = 11)') AS measure,
+        \'adjustments\' = 6, \'exchanged\' = 7, \'settled\' = 8, \'awaited\' = 9, \'overdue\' = 10, \'unexplained\' = 11, \'reserved\' = 12)') AS measure,
     reinterpretAsDate(substring(posting, 2, 2)) AS day,
+    reinterpretAsUInt8(substring(posting, 28, 1)) AS quarter,
+    toDateTime(toInt64(day) * 86400 + (quarter - 64) * 900, 'UTC') AS at,
     reinterpretAsDate(substring(posting, 4, 2)) AS dated,
     batches[reinterpretAsUInt16(substring(posting, 6, 2))] AS batch,
     substring(posting, 8, 3) AS currency,
     intExp10(reinterpretAsUInt8(substring(posting, 11, 1))) AS units,
     reinterpretAsInt128(substring(posting, 12, 16)) AS minor
 FROM (SELECT * EXCEPT (currency) FROM payment_rows FINAL)
-ARRAY JOIN arrayMap(n -> substring(postings, 1 + 27 * n, 27), range(intDiv(length(postings), 27))) AS posting;
+ARRAY JOIN arrayMap(n -> substring(postings, 1 + 28 * n, 28), range(intDiv(length(postings), 28))) AS posting;
 
-CREATE VIEW IF NOT EXISTS batches AS
+CREATE VIEW IF NOT EXISTS tie_state_rows AS
+SELECT if(is_deposit, name, lower(hex(substring(SHA256(key), 1, 5)))) AS id, * FROM tie_rows FINAL WHERE digest != 0;
+
+CREATE VIEW IF NOT EXISTS batches (
+    id String COMMENT 'Names the batch to tieout match, where its name is not unique',
+    provider String COMMENT 'The provider',
+    account String COMMENT 'Our account there',
+    merchant String COMMENT 'Tells apart batches of one account that have the same name',
+    batch String COMMENT 'The batch\'s name',
+    currency String COMMENT 'The currency that it is paid in',
+    day Date COMMENT 'The payout\'s day or, with no batch event, that of the last line',
+    lines Int64 COMMENT 'How many lines it has',
+    net Decimal(38, 4) COMMENT 'The sum of its lines',
+    payout Decimal(38, 4) COMMENT 'What the provider says that it paid, or else what the lines give',
+    due Date COMMENT 'The last day for its deposit',
+    deposited Decimal(38, 4) COMMENT 'What the bank shows for it',
+    state String COMMENT 'deposited, mismatched, in_transit, missing, carried_forward or unchecked',
+    matched_by String COMMENT 'reference, amount, equal_amounts, sum or hand, or empty if it has no deposit',
+    deposits Array(String) COMMENT 'The ids of its deposits',
+    hand_match String COMMENT 'The id of the match by hand that it is in',
+    suggested_deposit String COMMENT 'The id of a deposit that a person may find to be this payout'
+) AS
 SELECT
-    provider, account, merchant, name AS batch, currency, day, lines, net, payout, due, deposited,
-    state, matched_by, matches AS deposits, suggested AS suggested_deposit
-FROM tie_rows FINAL
-WHERE digest != 0 AND NOT is_deposit;
+    id, provider, account, merchant, name AS batch, currency, day, lines, net, payout, due, deposited,
+    state, matched_by, matches AS deposits, hand_match, suggested[1] AS suggested_deposit
+FROM tie_state_rows
+WHERE NOT is_deposit;
 
-CREATE VIEW IF NOT EXISTS deposits AS
+CREATE VIEW IF NOT EXISTS deposits (
+    id String COMMENT 'Its day and a short hash',
+    provider String COMMENT 'The provider of its payout, or else the one that it names',
+    account String COMMENT 'Our account there',
+    bank_account String COMMENT 'Our account at the bank',
+    day Date COMMENT 'The day on which the bank booked it',
+    amount Decimal(38, 4) COMMENT 'Negative for a debit',
+    currency String COMMENT 'The currency of that amount',
+    description String COMMENT 'The bank\'s text, which is kept only of a credit from a provider',
+    state String COMMENT 'matched, awaiting_report, unknown, unchecked, or suggested if it is listed only as a suggestion',
+    matched_by String COMMENT 'reference, amount, equal_amounts, sum or hand, or empty if it has no payout',
+    batches Array(String) COMMENT 'The names of the batches that it pays',
+    hand_match String COMMENT 'The id of the match by hand that it is in',
+    suggested_batches Array(String) COMMENT 'The names of batches that a person may find it to pay'
+) AS
 SELECT
-    name AS id, provider, account, bank_account, day, deposited AS amount, currency, description,
-    state, matched_by, matches AS batches, suggested AS suggested_batch
-FROM tie_rows FINAL
-WHERE digest != 0 AND is_deposit;
+    id, provider, account, bank_account, day, deposited AS amount, currency, description,
+    state, matched_by, matches AS batches, hand_match, suggested AS suggested_batches
+FROM tie_state_rows
+WHERE is_deposit;
 
-CREATE VIEW IF NOT EXISTS unmatched_lines AS
+CREATE VIEW IF NOT EXISTS unmatched_lines (
+    provider String COMMENT 'The provider',
+    account String COMMENT 'Our account there',
+    operation String COMMENT 'payment, payout or refund',
+    provider_id String COMMENT 'The provider\'s id on the line, if it has one',
+    batch String COMMENT 'The batch that it is in',
+    day Date COMMENT 'The line\'s date',
+    net Decimal(38, 4) COMMENT 'What it adds to its batch',
+    currency String COMMENT 'The currency of that amount'
+) AS
 SELECT
     provider, account, toString(p.operation) AS operation, if(subject = 105, reference, '') AS provider_id,
     splitByChar('\xff', p.batch)[2] AS batch, dated AS day, toDecimal128(minor, 4) / units AS net, currency
@@ -49,7 +95,24 @@ FROM (
 GROUP BY provider, account, currency, dated;
 
 -- A settled line's money is wherever its batch's is. What a payout or deposit differs by is shifted on its own day.
-CREATE VIEW IF NOT EXISTS settlement_summary AS
+CREATE VIEW IF NOT EXISTS settlement_summary (
+    provider String COMMENT 'The provider',
+    account String COMMENT 'Our account there',
+    currency String COMMENT 'The currency of every amount in the row',
+    day Date COMMENT 'The day on which the payments were made, in the provider\'s time zone',
+    collected Decimal(38, 4) COMMENT 'Paid payments. One that was settled and later reversed still counts',
+    refunded Decimal(38, 4) COMMENT 'Paid refunds',
+    paid_out Decimal(38, 4) COMMENT 'Paid payouts to others',
+    fees Decimal(38, 4) COMMENT 'Fees taken, less those given back. A fee counts once its line has come',
+    chargebacks Decimal(38, 4) COMMENT 'Chargebacks taken, less those given back',
+    adjustments Decimal(38, 4) COMMENT 'Reserves, corrections and transfers between batches',
+    exchanged Decimal(38, 4) COMMENT 'Sales paid in another currency: out of their own, and into that one',
+    expected Decimal(38, 4) COMMENT 'What all that should bring to the bank',
+    settled Decimal(38, 4) COMMENT 'The net of the lines that have come',
+    deposited Decimal(38, 4) COMMENT 'What has reached the bank',
+    in_transit Decimal(38, 4) COMMENT 'What waits for its line or its deposit and is not overdue, or is not checked',
+    unexplained Decimal(38, 4) COMMENT 'What is overdue or short. It is negative where more came than was expected'
+) AS
 SELECT
     provider, account, currency, day,
     sumIf(amount, what = 'collected') AS collected,
@@ -57,7 +120,7 @@ SELECT
     sumIf(amount, what = 'paid_out') AS paid_out,
     sumIf(amount, what = 'fees') AS fees,
     sumIf(amount, what = 'chargebacks') AS chargebacks,
-    sumIf(amount, what = 'adjustments') AS adjustments,
+    sumIf(amount, what IN ('adjustments', 'reserved')) AS adjustments,
     sumIf(amount, what = 'exchanged') AS exchanged,
     collected - refunded - paid_out - fees - chargebacks + adjustments + exchanged AS expected,
     sumIf(amount, what = 'settled') AS settled,
@@ -97,7 +160,20 @@ LEFT JOIN withdrawal_rows AS w ON i.id = w.file
 SETTINGS join_use_nulls = 0;
 
 -- A gap is shown on the file that has the number after it.
-CREATE VIEW IF NOT EXISTS imports AS
+CREATE VIEW IF NOT EXISTS imports (
+    id String COMMENT 'The start of the SHA-256 of the file\'s content',
+    name String COMMENT 'Its name when it was last imported',
+    format String COMMENT 'What it was read as',
+    state String COMMENT 'imported, unfinished, failed or withdrawn',
+    imported_at DateTime64(3, 'UTC') COMMENT 'When its last import began',
+    withdrawn_at Nullable(DateTime64(9, 'UTC')) COMMENT 'When it was withdrawn, if it has not been imported since',
+    rows Int64 COMMENT 'How many rows were read',
+    rejected Int64 COMMENT 'How many could not be',
+    credits Map(String, Decimal(38, 4)) COMMENT 'By currency: the positive nets of a report without its payouts, entries of a statement, or amounts of other events',
+    debits Map(String, Decimal(38, 4)) COMMENT 'The same for the negative ones, without their sign',
+    skipped Array(String) COMMENT 'The batch or statement numbers that no file has, just before this one\'s',
+    problems Array(String) COMMENT 'Why it failed, the first 20 rejects, and any statement that does not balance'
+) AS
 WITH
     numbers AS (
         SELECT id, n.1 AS series, n.2 AS number FROM import_state_rows
@@ -124,7 +200,11 @@ SELECT
 FROM import_state_rows LEFT JOIN gaps USING (id)
 SETTINGS join_use_nulls = 0;
 
-CREATE VIEW IF NOT EXISTS erasures AS
+CREATE VIEW IF NOT EXISTS erasures (
+    counterparty String COMMENT 'The digest that stands for the counterparty',
+    requested_at DateTime64(9, 'UTC') COMMENT 'When the erasure was asked for',
+    erased_at Nullable(DateTime64(3, 'UTC')) COMMENT 'When it was done, or NULL until then'
+) AS
 SELECT w.file AS counterparty, fromUnixTimestamp64Nano(w.at, 'UTC') AS requested_at, if(s.swept_at > w.stored_at, s.swept_at, NULL) AS erased_at
 FROM withdrawal_rows AS w
 LEFT JOIN (SELECT file, max(swept_at) AS swept_at FROM sweep_rows GROUP BY file) AS s ON w.file = s.file

@@ -65,7 +65,7 @@ SELECT
     if(is_resolved, toDateTime64(d.last.10, 3, 'UTC'), NULL) AS resolved_at,
     if(is_covered AND d.last.1 = 'propose', d.last.9, '') AS proposed_by,
     toBool(d.last.1 = 'reopen' OR d.last.1 = 'resolve' AND NOT is_covered) AS reopened,
-    CAST(f.status = 'open', 'UInt8') AS holds, f.key AS key, f.causes AS causes, f.grew_at AS grew_at, f.happened_at AS happened_at, f.judged_at AS judged_at, d.decided_at AS decided_at
+    CAST(f.status = 'open', 'UInt8') AS holds, f.key AS key, f.causes AS causes, f.in_balance AS in_balance, f.grew_at AS grew_at, f.happened_at AS happened_at, f.judged_at AS judged_at, d.decided_at AS decided_at
 FROM finding_rows AS f FINAL
 LEFT JOIN (
     SELECT
@@ -77,10 +77,10 @@ LEFT JOIN (
 SETTINGS join_use_nulls = 0;
 
 CREATE VIEW IF NOT EXISTS findings AS
-SELECT * EXCEPT (holds, key, causes, grew_at, happened_at, judged_at, decided_at) FROM finding_state_rows;
+SELECT * EXCEPT (holds, key, causes, in_balance, grew_at, happened_at, judged_at, decided_at) FROM finding_state_rows;
 
 CREATE VIEW IF NOT EXISTS open_findings AS
-SELECT * EXCEPT (holds, key, causes, grew_at, happened_at, judged_at, decided_at) FROM finding_state_rows WHERE holds AND status = 'open';
+SELECT * EXCEPT (holds, key, causes, in_balance, grew_at, happened_at, judged_at, decided_at) FROM finding_state_rows WHERE holds AND status = 'open';
 
 -- What the findings view has shown, added to by the leader. A row is written again, as it was, once Kafka has it.
 CREATE TABLE IF NOT EXISTS finding_change_rows (
@@ -113,6 +113,7 @@ CREATE TABLE IF NOT EXISTS finding_change_rows (
     resolved_at Nullable(DateTime64(3, 'UTC')),
     proposed_by String,
     reopened Bool,
+    in_balance Decimal(38, 4),
     digest UInt64,
     published Bool,
     INDEX by_published published TYPE minmax GRANULARITY 1
@@ -121,7 +122,7 @@ ORDER BY (id, version)
 SETTINGS fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1;
 
 CREATE VIEW IF NOT EXISTS finding_changes AS
-SELECT * EXCEPT (digest) FROM finding_change_rows FINAL;
+SELECT * EXCEPT (in_balance, digest) FROM finding_change_rows FINAL;
 
 CREATE VIEW IF NOT EXISTS open_findings_at AS
 SELECT * EXCEPT (version, change, changed_at, published) FROM finding_changes
