@@ -41,12 +41,15 @@ type Caller struct {
 // May reports whether the caller has a role, or a greater one.
 func (c Caller) May(role Role) bool { return slices.Index(Roles, c.Role) >= slices.Index(Roles, role) }
 
-// At returns the caller's desk, which only reads unless they are a resolver.
+// At returns the caller's desk, which may do no more than their role.
 func (c Caller) At(d *desk.Desk) *desk.Desk {
-	if !c.May(Resolver) {
-		return d.As(reconcile.Author{})
+	switch c.Role {
+	case Resolver:
+		return d.As(reconcile.Author{Name: c.Name, Via: c.Via})
+	case Checker:
+		return d.AsChecker()
 	}
-	return d.As(reconcile.Author{Name: c.Name, Via: c.Via})
+	return d.As(reconcile.Author{})
 }
 
 type callerKey struct{}

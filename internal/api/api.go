@@ -9,10 +9,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tieout/tieout/feeds/decode"
 	"github.com/tieout/tieout/internal/access"
 	"github.com/tieout/tieout/internal/desk"
 	"github.com/tieout/tieout/internal/lane"
+	"github.com/tieout/tieout/reconcile"
 )
 
 // Prefix begins every path.
@@ -86,15 +86,8 @@ func (r route) admit(c *call, caller access.Caller) (err error) {
 		return desk.Refusal(desk.ErrInvalid, "the query cannot be read: %v", err)
 	}
 	for name, values := range c.query {
-		i := slices.IndexFunc(r.parameters, func(p parameter) bool { return p.name == name })
-		if i < 0 {
-			return desk.Refusal(desk.ErrInvalid, "there is no parameter %s", decode.Quote(name))
-		}
-		if slices.ContainsFunc(values, func(value string) bool { return strings.TrimSpace(value) == "" }) && r.parameters[i].repeats {
-			return desk.Refusal(desk.ErrInvalid, "%s is empty, and would pick everything: leave it out", name)
-		}
-		if len(values) > 1 && !r.parameters[i].repeats {
-			return desk.Refusal(desk.ErrInvalid, "%s may be given only once", name)
+		if err := r.checkQuery(name, values); err != nil {
+			return err
 		}
 	}
 	return nil
@@ -139,8 +132,16 @@ func (c Config) fail(call *call, route route, err error) {
 type Problem struct {
 	// Error says what is wrong, for a person.
 	Error string `json:"error"`
+	// Retry is given under /v1/payments and is always wait, for a client that does not look at the status.
+	Retry *reconcile.Counsel `json:"retry,omitempty"`
 }
 
-func refuse(w http.ResponseWriter, _ *http.Request, status int, message string) {
-	writeJSON(w, status, Problem{Error: message})
+var noAdvice = reconcile.Counsel{Advice: reconcile.AdviceWait, Ground: "error", Summary: "The request failed, which says nothing of the payment."}
+
+func refuse(w http.ResponseWriter, r *http.Request, status int, message string) {
+	problem := Problem{Error: message}
+	if strings.HasPrefix(r.URL.Path, paymentsPath) {
+		problem.Retry = &noAdvice
+	}
+	writeJSON(w, status, problem)
 }

@@ -8,7 +8,6 @@ import (
 	"mime"
 	"net/http"
 	"net/url"
-	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -36,36 +35,26 @@ type call struct {
 	hasBegun bool
 }
 
-// number returns 0 for a parameter that is not given.
-func (c *call) number(name string) (int, error) {
-	text := c.query.Get(name)
-	n, err := strconv.ParseUint(text, 10, 31)
-	if err != nil && text != "" {
-		return 0, desk.Refusal(desk.ErrInvalid, "%s is %s: give a whole number", name, decode.Quote(text))
-	}
-	return int(n), nil
-}
-
-func readBody[T any](c *call) (body T, err error) {
+func readBody[T any](c *call, body *T) error {
 	if media, _, _ := mime.ParseMediaType(c.Header.Get("Content-Type")); media != jsonType {
-		return body, desk.Refusal(errNotJSON, "send the header Content-Type: %s", jsonType)
+		return desk.Refusal(errNotJSON, "send the header Content-Type: %s", jsonType)
 	}
 	content, err := io.ReadAll(c.Body)
 	if _, isTooLarge := errors.AsType[*http.MaxBytesError](err); isTooLarge {
-		return body, desk.Refusal(errTooLarge, "the body is larger than %d KiB", access.MostBodyBytes>>10)
+		return desk.Refusal(errTooLarge, "the body is larger than %d KiB", access.MostBodyBytes>>10)
 	}
 	if err != nil || !utf8.Valid(content) || !json.Valid(content) {
-		return body, desk.Refusal(desk.ErrInvalid, "the body must be one JSON object, in UTF-8")
+		return desk.Refusal(desk.ErrInvalid, "the body must be one JSON object, in UTF-8")
 	}
 	decoder := json.NewDecoder(bytes.NewReader(content))
 	decoder.DisallowUnknownFields()
-	err = decoder.Decode(&body)
+	err = decoder.Decode(body)
 	if mismatch, isMismatch := errors.AsType[*json.UnmarshalTypeError](err); isMismatch {
-		return body, desk.Refusal(desk.ErrInvalid, "the body cannot have a JSON %s at %s: see %s", mismatch.Value, decode.Quote(mismatch.Field), specificationPath)
+		return desk.Refusal(desk.ErrInvalid, "the body cannot have a JSON %s at %s: see %s", mismatch.Value, decode.Quote(mismatch.Field), specificationPath)
 	} else if err != nil {
-		return body, desk.Refusal(desk.ErrInvalid, "the body is wrong: %.200s", strings.TrimPrefix(err.Error(), "json: "))
+		return desk.Refusal(desk.ErrInvalid, "the body is wrong: %.200s", strings.TrimPrefix(err.Error(), "json: "))
 	}
-	return body, nil
+	return nil
 }
 
 // Line returns a value as one line of JSON, which is safe to show on a terminal.

@@ -25,20 +25,56 @@ type Client struct {
 
 // NewClient takes the service's address. The token and the certificates may be empty.
 func NewClient(address, token string, secure *tls.Config) *Client {
-	return &Client{strings.TrimSuffix(strings.TrimSuffix(address, "/"), "/v1") + Prefix, strings.TrimSpace(token), &http.Client{
+	return &Client{strings.TrimSuffix(strings.TrimSuffix(address, "/"), "/v1"), strings.TrimSpace(token), &http.Client{
 		Transport: &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: secure, TLSHandshakeTimeout: 10 * time.Second, ResponseHeaderTimeout: 3 * time.Minute},
 		// A redirect would take the token elsewhere.
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}}
 }
 
+func (e endpoint[In, Out]) call(ctx context.Context, c *Client, in In) (out Out, err error) {
+	err = e.send(ctx, c, in, func(body *json.Decoder) error { return cutShort(body.Decode(&out)) })
+	return out, err
+}
+
+func (e endpoint[In, Out]) each(ctx context.Context, c *Client, in In, found func(Out) error) error {
+	return e.send(ctx, c, in, func(body *json.Decoder) error {
+		for {
+			var out Out
+			if err := body.Decode(&out); errors.Is(err, io.EOF) {
+				return nil
+			} else if err != nil {
+				return cutShort(err)
+			}
+			if err := found(out); err != nil {
+				return err
+			}
+		}
+	})
+}
+
+func (e endpoint[In, Out]) encode(in In) (address string, body []byte) {
+	if e.bind == nil {
+		return e.path, Line(in)
+	}
+	path, query := e.path, url.Values{}
+	for _, p := range e.bind(&in) {
+		if e.hasInPath(p.name) {
+			path = strings.Replace(path, "{"+p.name+"}", url.PathEscape(strings.Join(p.values(), "")), 1)
+		} else {
+			query[p.name] = p.values()
+		}
+	}
+	return path + "?" + query.Encode(), nil
+}
+
 // send calls read with the body of a success.
-func (c *Client) send(ctx context.Context, method, path string, query url.Values, body []byte, read func(*json.Decoder) error) error {
-	request, err := http.NewRequestWithContext(ctx, method, c.base+path, bytes.NewReader(body))
+func (e endpoint[In, Out]) send(ctx context.Context, c *Client, in In, read func(*json.Decoder) error) error {
+	address, body := e.encode(in)
+	request, err := http.NewRequestWithContext(ctx, e.method, c.base+strings.TrimSuffix(address, "?"), bytes.NewReader(body))
 	if err != nil {
 		return err
 	}
-	request.URL.RawQuery = query.Encode()
 	if body != nil {
 		request.Header.Set("Content-Type", jsonType)
 	}
@@ -50,7 +86,7 @@ func (c *Client) send(ctx context.Context, method, path string, query url.Values
 		return fmt.Errorf("no answer from %s: %w: check TIEOUT_API_URL", request.URL.Host, errors.Unwrap(err))
 	}
 	defer response.Body.Close() //nolint:errcheck // it was only read
-	if media := response.Header.Get("Content-Type"); response.StatusCode != http.StatusOK || media != jsonType && media != linesType {
+	if response.StatusCode != http.StatusOK || response.Header.Get("Content-Type") != e.media {
 		return decode.Secrets{c.token}.HideIn(problemIn(response))
 	}
 	return read(json.NewDecoder(response.Body))
@@ -77,30 +113,4 @@ func cutShort(err error) error {
 		return fmt.Errorf("the service's answer was cut short: %w", err)
 	}
 	return nil
-}
-
-func get[Out any](ctx context.Context, c *Client, path string, query url.Values) (out Out, err error) {
-	err = c.send(ctx, http.MethodGet, path, query, nil, func(body *json.Decoder) error { return cutShort(body.Decode(&out)) })
-	return out, err
-}
-
-func post[Out, In any](ctx context.Context, c *Client, path string, in In) (out Out, err error) {
-	err = c.send(ctx, http.MethodPost, path, nil, Line(in), func(body *json.Decoder) error { return cutShort(body.Decode(&out)) })
-	return out, err
-}
-
-func each[Out any](ctx context.Context, c *Client, path string, query url.Values, found func(Out) error) error {
-	return c.send(ctx, http.MethodGet, path, query, nil, func(body *json.Decoder) error {
-		for {
-			var out Out
-			if err := body.Decode(&out); errors.Is(err, io.EOF) {
-				return nil
-			} else if err != nil {
-				return cutShort(err)
-			}
-			if err := found(out); err != nil {
-				return err
-			}
-		}
-	})
 }

@@ -82,9 +82,6 @@ func operationOf(r route, types *schemas) *openapi3.Operation {
 	operation := &openapi3.Operation{
 		OperationID: r.name, Summary: r.summary, Description: fmt.Sprintf("The least role is %s.", r.role), Responses: openapi3.NewResponsesWithCapacity(0),
 	}
-	for _, name := range r.pattern.SubexpNames()[1:] {
-		operation.AddParameter(openapi3.NewPathParameter(name).WithSchema(openapi3.NewStringSchema()))
-	}
 	for _, p := range r.parameters {
 		schema := textOf(p.choices)
 		if p.isNumber {
@@ -92,7 +89,11 @@ func operationOf(r route, types *schemas) *openapi3.Operation {
 		} else if p.repeats {
 			schema = openapi3.NewArraySchema().WithItems(schema)
 		}
-		operation.AddParameter(openapi3.NewQueryParameter(p.name).WithDescription(p.help).WithSchema(schema))
+		parameter := openapi3.NewQueryParameter(p.name)
+		if r.hasInPath(p.name) {
+			parameter = openapi3.NewPathParameter(p.name)
+		}
+		operation.AddParameter(parameter.WithDescription(p.help).WithSchema(schema))
 	}
 	if r.takes != nil {
 		operation.RequestBody = &openapi3.RequestBodyRef{Value: openapi3.NewRequestBody().WithRequired(true).WithJSONSchemaRef(types.of(r.takes))}
@@ -106,7 +107,7 @@ func operationOf(r route, types *schemas) *openapi3.Operation {
 	}
 	operation.AddResponse(http.StatusOK, success)
 	for status := range meanings {
-		if r.takes != nil || status <= http.StatusNotFound || status == http.StatusServiceUnavailable {
+		if r.method == http.MethodPost || status <= http.StatusNotFound || status == http.StatusServiceUnavailable {
 			operation.Responses.Set(strconv.Itoa(status), &openapi3.ResponseRef{Ref: "#/components/responses/" + responseName(status)})
 		}
 	}

@@ -1,62 +1,106 @@
 package api
 
 import (
-	"cmp"
+	"context"
 	_ "embed"
-	"maps"
 
 	"github.com/tieout/tieout/internal/access"
 	"github.com/tieout/tieout/internal/desk"
+	"github.com/tieout/tieout/reconcile"
 )
 
-const specificationPath = Prefix + "openapi.yaml"
+const specificationPath, paymentsPath = Prefix + "openapi.yaml", Prefix + "payments"
 
+// After a change to a route or to one of its types: go test ./internal/api -run OpenAPI -update
+//
 //go:embed openapi.yaml
 var specification []byte
 
-// routes are tried in order. After a change here or to a type: go test ./internal/api -run OpenAPI -update
 var routes = []route{
-	answering("listFindings", "GET /v1/findings", "A page of findings, with the count and the money of all that the filter picks",
-		func(c *call) (desk.Page, error) {
-			q, err := c.findingsQuery()
-			if err != nil {
-				return desk.Page{}, err
-			}
-			return c.desk.Findings(c.Context(), q)
-		}, findingsParameters("50 unless given, and at most 1000")...),
-	streaming("exportFindings", "GET /v1/findings.jsonl", "Every finding that the filter picks, one on each line",
-		func(c *call, found func(desk.Finding) error) error {
-			q, err := c.findingsQuery()
-			if err != nil {
-				return err
-			}
-			return c.desk.EachFinding(c.Context(), q, found)
-		}, findingsParameters("all unless given")...),
-	answering("getFinding", "GET /v1/findings/{id}", "A finding, with all that people have said of it",
-		func(c *call) (desk.Dossier, error) { return c.desk.Finding(c.Context(), c.PathValue("id")) }),
-	deciding("decide", "POST /v1/decisions", "Resolve, reopen, assign or comment on findings, or preview that",
-		func(c *call, r desk.Request) (desk.Outcome, error) { return c.desk.Decide(c.Context(), r) }),
-
-	answering("getCaller", "GET /v1/me", "Who the caller is taken for",
-		func(c *call) (access.Caller, error) { return access.From(c.Context()), nil }).in(forAdvice),
-	constant("getSpecification", "GET "+specificationPath, "This file", "application/yaml", specification),
+	getPayment.route, checkPayment.route, explain.route,
+	listFindings.route, exportFindings.route, getFinding.route, decide.route,
+	listTies.route, match.route, unmatch.route,
+	getCaller.route, constant(route{name: "getSpecification", request: "GET " + specificationPath, summary: "This file"}, "application/yaml", specification),
 }
 
-func findingsParameters(limit string) (parameters []parameter) {
-	for _, c := range desk.Criteria {
-		parameters = append(parameters, parameter{name: c.Name, help: c.Help, choices: c.Choices, repeats: true})
+const usualPage = "50 unless given, and at most 1000"
+
+var (
+	getPayment = asking(route{
+		name: "getPayment", request: "GET /v1/payments/{provider}/{reference}", lane: forAdvice,
+		summary: "Where a payment stands, and whether it may be sent again",
+	}, (*desk.Desk).Payment, paymentParameters)
+
+	checkPayment = asking(route{
+		name: "checkPayment", request: "POST /v1/payments/{provider}/{reference}/check", lane: forChecks, role: access.Checker,
+		summary: "Ask the provider about a payment now, and then say where it stands",
+	}, (*desk.Desk).Check, paymentParameters)
+
+	explain = asking(route{
+		name: "explain", request: "GET /v1/explanation", summary: "The story of all that a text names",
+	}, (*desk.Desk).Explain, func(s *desk.Search) []parameter {
+		return []parameter{
+			text(&s.Text, "text", "a reference, an order id, a provider's id, a UTR, a finding's id, a batch or a deposit's id"),
+			text(&s.Provider, "provider", "only this provider's"), text(&s.Account, "account", "only this account's"),
+		}
+	})
+
+	listFindings = asking(route{
+		name: "listFindings", request: "GET /v1/findings", summary: "A page of findings, with the count and the money of all that the filter picks",
+	}, (*desk.Desk).Findings, findingsParameters(usualPage))
+
+	exportFindings = streaming(route{
+		name: "exportFindings", request: "GET /v1/findings.jsonl", summary: "Every finding that the filter picks, one on each line",
+	}, (*desk.Desk).EachFinding, findingsParameters("all unless given"))
+
+	getFinding = asking(route{
+		name: "getFinding", request: "GET /v1/findings/{id}", summary: "A finding, with all that people have said of it",
+	}, (*desk.Desk).Finding, func(id *string) []parameter { return []parameter{text(id, "id", "the finding's id")} })
+
+	decide = deciding(route{
+		name: "decide", request: "POST /v1/decisions", summary: "Resolve, reopen, assign or comment on findings, or preview that",
+	}, (*desk.Desk).Decide)
+
+	listTies = asking(route{
+		name: "listTies", request: "GET /v1/ties", summary: "Batches beside deposits, with suggestions and matches by hand",
+	}, (*desk.Desk).Ties, func(q *desk.TieQuery) []parameter {
+		return append([]parameter{
+			text(&q.Provider, "provider", "the provider's name"), text(&q.Account, "account", "our account at the provider"), text(&q.Currency, "currency", "such as USD"),
+			text(&q.State, "state", "open is any that a person should look at", desk.TieStates...),
+			text(&q.From, "from", "the first day, such as 2027-01-31"), text(&q.Until, "until", "the last day"),
+			text(&q.Text, "text", "part of a batch's name, an id, a description or an amount"),
+		}, paging(&q.Offset, &q.Limit, usualPage)...)
+	})
+
+	match = deciding(route{
+		name: "match", request: "POST /v1/matches", summary: "Match batches and deposits by hand, keep them apart, or preview that",
+	}, (*desk.Desk).Match)
+
+	unmatch = deciding(route{name: "unmatch", request: "POST /v1/matches/undo", summary: "Undo a match by hand"}, (*desk.Desk).Unmatch)
+
+	getCaller = asking(route{
+		name: "getCaller", request: "GET /v1/me", lane: forAdvice, summary: "Who the caller is taken for",
+	}, func(_ *desk.Desk, ctx context.Context, _ struct{}) (access.Caller, error) { //nolint:revive // it stands for a method
+		return access.From(ctx), nil
+	}, func(*struct{}) []parameter { return nil })
+)
+
+func paymentParameters(q *desk.PaymentQuery) []parameter {
+	return []parameter{
+		text(&q.Provider, "provider", "the provider's name"), text(&q.Reference, "reference", "the reference that you sent it, percent-encoded"),
+		optional(&q.Account, "account", "our account at the provider, which is needed only where it has several"),
+		text(&q.Operation, "operation", "the direction, which is payment unless given", reconcile.Operations...),
 	}
-	sort := parameter{name: "sort", help: "the order, which is the first unless given"}
-	for _, s := range desk.Sorts {
-		sort.choices = append(sort.choices, string(s))
-	}
-	return append(parameters, sort, parameter{name: "limit", help: limit, isNumber: true}, parameter{name: "offset", help: "how many to pass over", isNumber: true})
 }
 
-func (c *call) findingsQuery() (desk.Query, error) {
-	limit, limitErr := c.number("limit")
-	offset, offsetErr := c.number("offset")
-	filter := maps.Clone(c.query)
-	maps.DeleteFunc(filter, func(name string, _ []string) bool { return name == "sort" || name == "limit" || name == "offset" })
-	return desk.Query{Filter: desk.Filter(filter), Sort: desk.Sort(c.query.Get("sort")), Limit: limit, Offset: offset}, cmp.Or(limitErr, offsetErr)
+func findingsParameters(usualLimit string) func(*desk.Query) []parameter {
+	return func(q *desk.Query) (parameters []parameter) {
+		if q.Filter == nil {
+			q.Filter = desk.Filter{}
+		}
+		for _, c := range desk.Criteria {
+			parameters = append(parameters, criterion(q.Filter, c))
+		}
+		return append(append(parameters, text(&q.Sort, "sort", "the order, which is urgency unless given", desk.Sorts...)), paging(&q.Offset, &q.Limit, usualLimit)...)
+	}
 }

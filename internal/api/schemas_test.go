@@ -6,15 +6,18 @@ import (
 	"go/ast"
 	"go/parser"
 	"go/token"
+	"maps"
 	"path/filepath"
 	"reflect"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/getkin/kin-openapi/openapi3"
 
+	"github.com/tieout/tieout/feeds/status"
 	"github.com/tieout/tieout/internal/access"
 	"github.com/tieout/tieout/internal/desk"
 	"github.com/tieout/tieout/reconcile"
@@ -77,8 +80,18 @@ var special = map[reflect.Type]*openapi3.Schema{
 	reflect.TypeFor[time.Time]():          openapi3.NewDateTimeSchema(),
 	reflect.TypeFor[desk.Amount]():        openapi3.NewStringSchema().WithPattern(`^-?\d+(\.\d+)?$`),
 	reflect.TypeFor[access.Role]():        textOf(access.Roles),
+	reflect.TypeFor[reconcile.Advice]():   textOf([]reconcile.Advice{reconcile.AdviceRetry, reconcile.AdviceDoNotRetry, reconcile.AdviceWait}),
+	reflect.TypeFor[reconcile.Ground]():   textOf(grounds()),
+	reflect.TypeFor[status.Result]():      textOf(slices.Sorted(maps.Keys(desk.Calls))),
 	reflect.TypeFor[reconcile.Reason]():   textOf(reconcile.Reasons),
 	reflect.TypeFor[reconcile.Severity](): textOf([]reconcile.Severity{reconcile.Critical, reconcile.Warning, reconcile.Info}),
+}
+
+func grounds() (all []reconcile.Ground) {
+	for _, counsel := range reconcile.Counsels {
+		all = append(all, counsel.Ground)
+	}
+	return append(all, noAdvice.Ground)
 }
 
 func (s *schemas) of(t reflect.Type) *openapi3.SchemaRef {

@@ -40,8 +40,8 @@ const longestCall = 10 * time.Second
 // at most 20 seconds. It spends the provider's rate and adds to the record, so a reader is refused. A call that
 // is not made, or fails, is no error: Call says what came of it.
 func (d *Desk) Check(ctx context.Context, query PaymentQuery) (Checked, error) {
-	if err := d.mayDecide(); err != nil {
-		return Checked{}, err
+	if d.mayDecide() != nil && !d.mayCheck {
+		return Checked{}, Refusal(ErrForbidden, "you may only read: this needs the checker or resolver role")
 	}
 	if d.Replica == nil {
 		return Checked{}, Refusal(ErrInvalid, "only the running service asks providers: use its API")

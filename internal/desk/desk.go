@@ -24,12 +24,19 @@ type Desk struct {
 	// Replica is nil outside the running service.
 	Replica Replica
 
-	author reconcile.Author
+	author   reconcile.Author
+	mayCheck bool
 }
 
 // As returns the desk of a person who may decide. Any other only reads.
 func (d Desk) As(author reconcile.Author) *Desk {
 	d.author = author
+	return &d
+}
+
+// AsChecker returns a desk that only reads, but may have a provider asked.
+func (d Desk) AsChecker() *Desk {
+	d.author, d.mayCheck = reconcile.Author{}, true
 	return &d
 }
 

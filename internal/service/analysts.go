@@ -51,8 +51,9 @@ func (s *Service) withAnalysts(mux *http.ServeMux, guard *access.Guard) (_ http.
 		return lane.New(d, width, wait, limit+30*time.Second)
 	}
 	lanes := api.Lanes{
-		Advice:  newLane(8, 16, 2*time.Second, 5*time.Second),
-		Checks:  newLane(8, 4, 2*time.Second, 5*time.Second),
+		// These two mostly wait, for a proof or for a provider.
+		Advice:  newLane(256, 16, 2*time.Second, 5*time.Second),
+		Checks:  newLane(64, 8, 2*time.Second, 5*time.Second),
 		Queries: newLane(4, 12, 10*time.Second, time.Minute),
 		Exports: newLane(2, 2, 2*time.Second, 10*time.Minute),
 	}
