@@ -31,6 +31,35 @@ paths:
         "413": {$ref: '#/components/responses/RequestEntityTooLarge'}
         "415": {$ref: '#/components/responses/UnsupportedMediaType'}
         "503": {$ref: '#/components/responses/ServiceUnavailable'}
+  /v1/explanation:
+    get:
+      operationId: explain
+      summary: The story of all that a text names
+      description: The least role is reader.
+      parameters:
+        - name: text
+          in: query
+          description: a reference, an order id, a provider's id, a UTR, a finding's id, a batch or a deposit's id
+          schema: {type: string}
+        - name: provider
+          in: query
+          description: only this provider's
+          schema: {type: string}
+        - name: account
+          in: query
+          description: only this account's
+          schema: {type: string}
+      responses:
+        "200":
+          description: Success.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Explanation'}
+        "400": {$ref: '#/components/responses/BadRequest'}
+        "401": {$ref: '#/components/responses/Unauthorized'}
+        "403": {$ref: '#/components/responses/Forbidden'}
+        "404": {$ref: '#/components/responses/NotFound'}
+        "503": {$ref: '#/components/responses/ServiceUnavailable'}
   /v1/findings:
     get:
       operationId: listFindings
@@ -159,7 +188,7 @@ paths:
             items: {type: string}
         - name: sort
           in: query
-          description: the order, which is the first unless given
+          description: the order, which is urgency unless given
           schema:
             type: string
             enum: [urgency, oldest, newest, amount]
@@ -310,7 +339,7 @@ paths:
             items: {type: string}
         - name: sort
           in: query
-          description: the order, which is the first unless given
+          description: the order, which is urgency unless given
           schema:
             type: string
             enum: [urgency, oldest, newest, amount]
@@ -341,6 +370,7 @@ paths:
       parameters:
         - name: id
           in: path
+          description: the finding's id
           required: true
           schema: {type: string}
       responses:
@@ -353,6 +383,54 @@ paths:
         "401": {$ref: '#/components/responses/Unauthorized'}
         "403": {$ref: '#/components/responses/Forbidden'}
         "404": {$ref: '#/components/responses/NotFound'}
+        "503": {$ref: '#/components/responses/ServiceUnavailable'}
+  /v1/matches:
+    post:
+      operationId: match
+      summary: Match batches and deposits by hand, keep them apart, or preview that
+      description: The least role is resolver.
+      requestBody:
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/MatchRequest'}
+        required: true
+      responses:
+        "200":
+          description: Success.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/MatchOutcome'}
+        "400": {$ref: '#/components/responses/BadRequest'}
+        "401": {$ref: '#/components/responses/Unauthorized'}
+        "403": {$ref: '#/components/responses/Forbidden'}
+        "404": {$ref: '#/components/responses/NotFound'}
+        "409": {$ref: '#/components/responses/Conflict'}
+        "413": {$ref: '#/components/responses/RequestEntityTooLarge'}
+        "415": {$ref: '#/components/responses/UnsupportedMediaType'}
+        "503": {$ref: '#/components/responses/ServiceUnavailable'}
+  /v1/matches/undo:
+    post:
+      operationId: unmatch
+      summary: Undo a match by hand
+      description: The least role is resolver.
+      requestBody:
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/UnmatchRequest'}
+        required: true
+      responses:
+        "200":
+          description: Success.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/HandMatch'}
+        "400": {$ref: '#/components/responses/BadRequest'}
+        "401": {$ref: '#/components/responses/Unauthorized'}
+        "403": {$ref: '#/components/responses/Forbidden'}
+        "404": {$ref: '#/components/responses/NotFound'}
+        "409": {$ref: '#/components/responses/Conflict'}
+        "413": {$ref: '#/components/responses/RequestEntityTooLarge'}
+        "415": {$ref: '#/components/responses/UnsupportedMediaType'}
         "503": {$ref: '#/components/responses/ServiceUnavailable'}
   /v1/me:
     get:
@@ -380,6 +458,138 @@ paths:
           description: Success.
           content:
             application/yaml: {}
+        "400": {$ref: '#/components/responses/BadRequest'}
+        "401": {$ref: '#/components/responses/Unauthorized'}
+        "403": {$ref: '#/components/responses/Forbidden'}
+        "404": {$ref: '#/components/responses/NotFound'}
+        "503": {$ref: '#/components/responses/ServiceUnavailable'}
+  /v1/payments/{provider}/{reference}:
+    get:
+      operationId: getPayment
+      summary: Where a payment stands, and whether it may be sent again
+      description: The least role is reader.
+      parameters:
+        - name: provider
+          in: path
+          description: the provider's name
+          required: true
+          schema: {type: string}
+        - name: reference
+          in: path
+          description: the reference that you sent it, percent-encoded
+          required: true
+          schema: {type: string}
+        - name: account
+          in: query
+          description: our account at the provider, which is needed only where it has several
+          schema: {type: string}
+        - name: operation
+          in: query
+          description: the direction, which is payment unless given
+          schema:
+            type: string
+            enum: [payment, payout, refund]
+      responses:
+        "200":
+          description: Success.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Payment'}
+        "400": {$ref: '#/components/responses/BadRequest'}
+        "401": {$ref: '#/components/responses/Unauthorized'}
+        "403": {$ref: '#/components/responses/Forbidden'}
+        "404": {$ref: '#/components/responses/NotFound'}
+        "503": {$ref: '#/components/responses/ServiceUnavailable'}
+  /v1/payments/{provider}/{reference}/check:
+    post:
+      operationId: checkPayment
+      summary: Ask the provider about a payment now, and then say where it stands
+      description: The least role is checker.
+      parameters:
+        - name: provider
+          in: path
+          description: the provider's name
+          required: true
+          schema: {type: string}
+        - name: reference
+          in: path
+          description: the reference that you sent it, percent-encoded
+          required: true
+          schema: {type: string}
+        - name: account
+          in: query
+          description: our account at the provider, which is needed only where it has several
+          schema: {type: string}
+        - name: operation
+          in: query
+          description: the direction, which is payment unless given
+          schema:
+            type: string
+            enum: [payment, payout, refund]
+      responses:
+        "200":
+          description: Success.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Checked'}
+        "400": {$ref: '#/components/responses/BadRequest'}
+        "401": {$ref: '#/components/responses/Unauthorized'}
+        "403": {$ref: '#/components/responses/Forbidden'}
+        "404": {$ref: '#/components/responses/NotFound'}
+        "409": {$ref: '#/components/responses/Conflict'}
+        "413": {$ref: '#/components/responses/RequestEntityTooLarge'}
+        "415": {$ref: '#/components/responses/UnsupportedMediaType'}
+        "503": {$ref: '#/components/responses/ServiceUnavailable'}
+  /v1/ties:
+    get:
+      operationId: listTies
+      summary: Batches beside deposits, with suggestions and matches by hand
+      description: The least role is reader.
+      parameters:
+        - name: provider
+          in: query
+          description: the provider's name
+          schema: {type: string}
+        - name: account
+          in: query
+          description: our account at the provider
+          schema: {type: string}
+        - name: currency
+          in: query
+          description: such as USD
+          schema: {type: string}
+        - name: state
+          in: query
+          description: open is any that a person should look at
+          schema:
+            type: string
+            enum: [open, missing, mismatched, unknown, in_transit, awaiting_report, deposited, carried_forward, unchecked, suggested, unlisted]
+        - name: from
+          in: query
+          description: the first day, such as 2027-01-31
+          schema: {type: string}
+        - name: until
+          in: query
+          description: the last day
+          schema: {type: string}
+        - name: text
+          in: query
+          description: part of a batch's name, an id, a description or an amount
+          schema: {type: string}
+        - name: limit
+          in: query
+          description: 50 unless given, and at most 1000
+          schema: {type: integer, minimum: 0}
+        - name: offset
+          in: query
+          description: how many to pass over
+          schema: {type: integer, minimum: 0}
+      responses:
+        "200":
+          description: Success.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/TiePage'}
         "400": {$ref: '#/components/responses/BadRequest'}
         "401": {$ref: '#/components/responses/Unauthorized'}
         "403": {$ref: '#/components/responses/Forbidden'}
@@ -428,6 +638,35 @@ components:
         application/json:
           schema: {$ref: '#/components/schemas/Problem'}
   schemas:
+    Batch:
+      description: Batch is a row of the batches view. Days are written as 2027-01-31.
+      type: object
+      additionalProperties: false
+      properties:
+        account: {type: string}
+        batch: {type: string}
+        currency: {type: string}
+        day: {type: string}
+        deposited: {type: string, pattern: '^-?\d+(\.\d+)?$'}
+        due: {type: string}
+        id: {description: '`id` names it in a MatchRequest.', type: string}
+        lines: {type: integer, format: int64}
+        merchant: {type: string}
+        net: {type: string, pattern: '^-?\d+(\.\d+)?$'}
+        payout: {type: string, pattern: '^-?\d+(\.\d+)?$'}
+        provider: {type: string}
+        state: {type: string}
+      required: [id, provider, account, merchant, batch, day, due, lines, net, payout, deposited, currency, state]
+    Call:
+      description: Call is what came of asking. It is never advice.
+      type: object
+      additionalProperties: false
+      properties:
+        result:
+          type: string
+          enum: [answered, asked_recently, breaker_open, error, no_status_client, not_asked, rate_limited, under_way, unusable]
+        summary: {type: string}
+      required: [result, summary]
     Caller:
       description: Caller is who is asking.
       type: object
@@ -439,6 +678,61 @@ components:
           enum: [reader, checker, resolver]
         via: {type: string}
       required: [name, via, role]
+    Checked:
+      description: Checked is a payment after its provider was to be asked about it.
+      type: object
+      additionalProperties: false
+      properties:
+        account: {type: string}
+        accounts:
+          description: '`accounts` lists those that have the reference, if the reason is account_needed.'
+          type: array
+          items: {type: string}
+        amount: {type: string, pattern: '^-?\d+(\.\d+)?$'}
+        call: {$ref: '#/components/schemas/Call'}
+        currency: {type: string}
+        findings:
+          description: '`findings` are those that hold now, resolved or not, with those of its order.'
+          type: array
+          items: {$ref: '#/components/schemas/Finding'}
+        operation: {type: string}
+        order_id: {type: string}
+        parked: {type: boolean}
+        provider: {type: string}
+        reference: {type: string}
+        retry: {$ref: '#/components/schemas/Retry'}
+        state:
+          description: '`state` is unknown for one that Tieout has not heard of, too. It is never advice.'
+          type: string
+      required: [provider, account, operation, reference, state, parked, findings, retry, call]
+    Counsel:
+      description: Counsel is a ground, the advice that it gives, and both in plain words.
+      type: object
+      additionalProperties: false
+      properties:
+        advice:
+          type: string
+          enum: [retry_same_reference, do_not_retry, wait]
+        reason:
+          type: string
+          enum: [not_at_provider, repeat_is_safe, already_paid, order_paid, already_refunded, reference_reused, reversed, failed, turned_away, customer_has_paid, sides_disagree, before_history, not_heard_of, in_flight, pending, awaiting_provider, too_soon, parked, other_in_doubt, overflowed, account_needed, just_changed, rejudging, behind, unproven, unavailable, error]
+        summary: {type: string}
+      required: [advice, reason, summary]
+    Deposit:
+      description: 'Deposit is a bank entry: a row of the deposits view, or one whose `state` is unlisted.'
+      type: object
+      additionalProperties: false
+      properties:
+        account: {type: string}
+        amount: {type: string, pattern: '^-?\d+(\.\d+)?$'}
+        bank_account: {type: string}
+        currency: {type: string}
+        day: {type: string}
+        description: {type: string}
+        id: {description: '`id` names it in a MatchRequest.', type: string}
+        provider: {type: string}
+        state: {type: string}
+      required: [id, provider, account, bank_account, day, amount, currency, description, state]
     Dossier:
       description: Dossier is a finding with all that people have said of it, oldest first.
       type: object
@@ -485,6 +779,80 @@ components:
         status: {type: string}
         summary: {type: string}
       required: [id, kind, provider, account, operation, reference, order_id, status, severity, action, amount_at_risk, currency, summary, opened_at, decisions, digest]
+    Explained:
+      description: Explained is a finding in plain words.
+      type: object
+      additionalProperties: false
+      properties:
+        account: {type: string}
+        action: {type: string}
+        actual: {type: string, pattern: '^-?\d+(\.\d+)?$'}
+        actual_currency: {type: string}
+        amount_at_risk: {type: string, pattern: '^-?\d+(\.\d+)?$'}
+        assignee: {type: string}
+        cleared_at: {type: string, format: date-time}
+        currency: {type: string}
+        decisions:
+          type: array
+          items: {$ref: '#/components/schemas/Note'}
+        digest:
+          description: '`digest` is what a Request about this finding alone may Expect.'
+          type: string
+        evidence:
+          description: '`evidence` has the places, from 0, of the steps in the timeline that the rule goes by.'
+          type: array
+          items: {type: integer, format: int64}
+        expected: {type: string, pattern: '^-?\d+(\.\d+)?$'}
+        expected_currency: {type: string}
+        id: {type: string}
+        kind: {type: string}
+        note: {type: string}
+        opened_at: {type: string, format: date-time}
+        operation: {type: string}
+        order_id: {type: string}
+        proposed_by:
+          description: '`proposed_by` has asked for a write-off, which another person must approve.'
+          type: string
+        provider: {type: string}
+        reason:
+          type: string
+          enum: [timing, refunded, booked, provider_corrected, written_off, test]
+        reference: {type: string}
+        reopened:
+          description: '`reopened` means that it was resolved once, and a person or new evidence has undone that.'
+          type: boolean
+        resolved_at: {type: string, format: date-time}
+        resolved_by: {type: string}
+        rule:
+          description: '`rule` says when such a finding opens, and `to_do` what its action means.'
+          type: string
+        severity:
+          type: string
+          enum: [critical, warning, info]
+        status: {type: string}
+        summary: {type: string}
+        title: {type: string}
+        to_do: {type: string}
+      required: [id, kind, provider, account, operation, reference, order_id, status, severity, action, amount_at_risk, currency, summary, opened_at, decisions, digest, title, rule, to_do, evidence]
+    Explanation:
+      description: Explanation is all that a text names.
+      type: object
+      additionalProperties: false
+      properties:
+        findings:
+          type: array
+          items: {$ref: '#/components/schemas/Explained'}
+        headline: {description: '`headline` answers "was I charged twice?" in one line.', type: string}
+        more: {type: boolean}
+        stories:
+          description: '`stories` has the most pressing first. `more` means that the text names further payments than these.'
+          type: array
+          items: {$ref: '#/components/schemas/Story'}
+        timeline:
+          description: '`timeline` and `findings` are of what belongs to no payment: a batch, a deposit, or lines that none has claimed.'
+          type: array
+          items: {$ref: '#/components/schemas/Step'}
+      required: [headline, stories, more, timeline, findings]
     Finding:
       description: Finding is a row of the findings view.
       type: object
@@ -525,6 +893,61 @@ components:
         status: {type: string}
         summary: {type: string}
       required: [id, kind, provider, account, operation, reference, order_id, status, severity, action, amount_at_risk, currency, summary, opened_at]
+    HandMatch:
+      description: HandMatch is a match by hand that has not been undone.
+      type: object
+      additionalProperties: false
+      properties:
+        at: {type: string, format: date-time}
+        author: {type: string}
+        id: {type: string}
+        note: {type: string}
+        state:
+          description: '`state` is applied; pending, until the tie-out has run; dormant, while something that it names is gone, as with a withdrawn file; overruled, if an earlier one has some of it; or apart, if it keeps them apart.'
+          type: string
+        tie:
+          description: '`tie` has what is gone as the person saw it.'
+          allOf:
+            - {$ref: '#/components/schemas/Tie'}
+        via:
+          description: '`via` is what vouches for the name: token, oidc, clickhouse or local.'
+          type: string
+      required: [id, state, author, via, at, note, tie]
+    MatchOutcome:
+      description: MatchOutcome is what a MatchRequest did, or would do.
+      type: object
+      additionalProperties: false
+      properties:
+        digest: {type: string}
+        id: {description: '`id` is that of the match, once it is recorded.', type: string}
+        recorded: {type: boolean}
+        replaces:
+          description: '`replaces` has the rules'' own matches that it breaks up.'
+          type: array
+          items: {$ref: '#/components/schemas/Tie'}
+        tie: {$ref: '#/components/schemas/Tie'}
+      required: [recorded, tie, replaces, digest]
+    MatchRequest:
+      description: MatchRequest matches batches and deposits by hand.
+      type: object
+      additionalProperties: false
+      properties:
+        apart:
+          description: '`apart` says the opposite: that no rule may match these batches with these deposits, or suggest it.'
+          type: boolean
+        batches:
+          description: '`batches` are ids, or names that only one batch has. `deposits` are ids, with or without their day.'
+          type: array
+          items: {type: string}
+        deposits:
+          type: array
+          items: {type: string}
+        expect: {description: '`expect`, if given, is the Digest of what the person saw.', type: string}
+        note: {type: string}
+        preview: {description: '`preview` records nothing.', type: boolean}
+        suggestion:
+          description: '`suggestion` is the id of one, in place of both. It then needs no note.'
+          type: string
     Note:
       description: Note is a decision about a finding, as its history shows it.
       type: object
@@ -584,13 +1007,60 @@ components:
           type: array
           items: {$ref: '#/components/schemas/Finding'}
       required: [findings, count, at_risk]
+    Payment:
+      description: Payment is where a payment stands, and whether it may be sent again.
+      type: object
+      additionalProperties: false
+      properties:
+        account: {type: string}
+        accounts:
+          description: '`accounts` lists those that have the reference, if the reason is account_needed.'
+          type: array
+          items: {type: string}
+        amount: {type: string, pattern: '^-?\d+(\.\d+)?$'}
+        currency: {type: string}
+        findings:
+          description: '`findings` are those that hold now, resolved or not, with those of its order.'
+          type: array
+          items: {$ref: '#/components/schemas/Finding'}
+        operation: {type: string}
+        order_id: {type: string}
+        parked: {type: boolean}
+        provider: {type: string}
+        reference: {type: string}
+        retry: {$ref: '#/components/schemas/Retry'}
+        state:
+          description: '`state` is unknown for one that Tieout has not heard of, too. It is never advice.'
+          type: string
+      required: [provider, account, operation, reference, state, parked, findings, retry]
     Problem:
       description: Problem is the body of every response that is not a success.
       type: object
       additionalProperties: false
       properties:
         error: {description: '`error` says what is wrong, for a person.', type: string}
+        retry:
+          description: '`retry` is given under /v1/payments and is always wait, for a client that does not look at the status.'
+          allOf:
+            - {$ref: '#/components/schemas/Counsel'}
       required: [error]
+    Related:
+      description: Related is another payment that bears on one.
+      type: object
+      additionalProperties: false
+      properties:
+        account: {type: string}
+        amount: {type: string, pattern: '^-?\d+(\.\d+)?$'}
+        currency: {type: string}
+        operation: {type: string}
+        order_id: {type: string}
+        provider: {type: string}
+        reference: {type: string}
+        relation: {description: '`relation` is same_order, refund or original.', type: string}
+        state:
+          description: '`state` is unknown for one that Tieout has not heard of, too. It is never advice.'
+          type: string
+      required: [relation, provider, account, operation, reference, state]
     Request:
       description: Request is one decision about the findings that a filter picks.
       type: object
@@ -612,6 +1082,163 @@ components:
           enum: [timing, refunded, booked, provider_corrected, written_off, test]
         verb: {description: '`verb` is resolve, reopen, assign or comment.', type: string}
       required: [verb, filter]
+    Retry:
+      description: Retry is advice on sending a payment again, and how fresh that is.
+      type: object
+      additionalProperties: false
+      properties:
+        advice:
+          type: string
+          enum: [retry_same_reference, do_not_retry, wait]
+        age_ms: {type: integer, format: int64}
+        as_of:
+          description: '`as_of` is a time before which all input is accounted for, and `age_ms` how long ago that was. Both are left out if no time is proven.'
+          type: string
+          format: date-time
+        next_check_at: {description: '`next_check_at` is when Tieout will next ask the provider.', type: string, format: date-time}
+        provider_heard_at:
+          description: '`provider_heard_at` dates the latest that the provider has said of the payment.'
+          type: string
+          format: date-time
+        reason:
+          type: string
+          enum: [not_at_provider, repeat_is_safe, already_paid, order_paid, already_refunded, reference_reused, reversed, failed, turned_away, customer_has_paid, sides_disagree, before_history, not_heard_of, in_flight, pending, awaiting_provider, too_soon, parked, other_in_doubt, overflowed, account_needed, just_changed, rejudging, behind, unproven, unavailable, error]
+        summary: {type: string}
+      required: [advice, reason, summary]
+    Source:
+      description: Source is where a step was read.
+      type: object
+      additionalProperties: false
+      properties:
+        file: {description: '`file` is the id in the imports view.', type: string}
+        file_name: {type: string}
+        kind:
+          description: '`kind` is kafka, file, webhook, feed, status_check or tie_out.'
+          type: string
+        matched_by:
+          description: '`matched_by` is provider_id or amount for an event that came with no reference.'
+          type: string
+        offset: {type: integer, format: int64}
+        partition: {type: integer, format: int64}
+        row: {type: integer, format: int64}
+        summary: {description: '`summary` says all that in words.', type: string}
+        topic: {type: string}
+      required: [kind, summary]
+    Step:
+      description: Step is one event of a timeline.
+      type: object
+      additionalProperties: false
+      properties:
+        amount: {type: string, pattern: '^-?\d+(\.\d+)?$'}
+        at: {type: string, format: date-time}
+        batch: {type: string}
+        borrowed: {type: boolean}
+        counterparty: {type: string}
+        currency: {type: string}
+        date_only:
+          description: '`date_only` means that only the day is known, and `borrowed` that the event gave no time, so that `at` is when it came.'
+          type: boolean
+        deposit: {type: string}
+        fee: {description: '`fee` and `net` are in `net_currency`.', type: string, pattern: '^-?\d+(\.\d+)?$'}
+        ignored:
+          description: '`ignored` is withdrawn if its file was taken back, or copy if another file has the same. It then counts for nothing.'
+          type: string
+        net: {type: string, pattern: '^-?\d+(\.\d+)?$'}
+        net_currency: {type: string}
+        order_id: {type: string}
+        provider_id: {type: string}
+        result:
+          description: '`result` is an attempt''s outcome, a status, a line''s category, how a check went, or the state of a batch or deposit.'
+          type: string
+        side: {type: string}
+        source: {$ref: '#/components/schemas/Source'}
+        summary: {description: '`summary` says what happened, with no amount.', type: string}
+        type:
+          description: '`type` is attempt, status, settlement, notice, check, batch or bank.'
+          type: string
+        utr: {type: string}
+      required: [at, side, type, summary, source]
+    Story:
+      description: Story is all that is known of one payment.
+      type: object
+      additionalProperties: false
+      properties:
+        charged:
+          description: '`charged` and `headline` answer "was I charged twice?", for programs and for people.'
+          type: string
+        findings:
+          description: '`findings` has those that have cleared too, and those of its order.'
+          type: array
+          items: {$ref: '#/components/schemas/Explained'}
+        headline: {type: string}
+        named_by:
+          description: '`named_by` is what the text is of it: reference, order_id, provider_id, utr or finding.'
+          type: string
+        next:
+          description: '`next` says what to do, in order.'
+          type: array
+          items: {type: string}
+        payment: {$ref: '#/components/schemas/Payment'}
+        related:
+          type: array
+          items: {$ref: '#/components/schemas/Related'}
+        steps_left_out: {type: integer, format: int64}
+        timeline:
+          description: '`timeline` is oldest first, and ends with the payouts and deposits of its batches. `steps_left_out` counts those cut from the middle of a long one.'
+          type: array
+          items: {$ref: '#/components/schemas/Step'}
+      required: [payment, named_by, charged, headline, timeline, related, findings, next]
+    Suggestion:
+      description: Suggestion is a match that a person may find to be right.
+      type: object
+      additionalProperties: false
+      properties:
+        id: {type: string}
+        tie: {$ref: '#/components/schemas/Tie'}
+        why: {type: string}
+      required: [id, why, tie]
+    Tie:
+      description: Tie is batches beside the deposits that pay them. One side is empty while they are unmatched.
+      type: object
+      additionalProperties: false
+      properties:
+        batches:
+          type: array
+          items: {$ref: '#/components/schemas/Batch'}
+        currency: {type: string}
+        day:
+          description: '`day` is the earliest of theirs, and `state` that of the first batch that is not deposited, or else of the first batch or deposit.'
+          type: string
+        deposited: {type: string, pattern: '^-?\d+(\.\d+)?$'}
+        deposits:
+          type: array
+          items: {$ref: '#/components/schemas/Deposit'}
+        difference: {type: string, pattern: '^-?\d+(\.\d+)?$'}
+        hand_match: {description: '`hand_match` is the id of the match by hand that ties them.', type: string}
+        matched_by: {type: string}
+        payouts:
+          description: '`difference` is `deposited` less `payouts`, so it is negative if the bank is short.'
+          type: string
+          pattern: ^-?\d+(\.\d+)?$
+        state: {type: string}
+      required: [batches, deposits, day, state, payouts, deposited, difference, currency]
+    TiePage:
+      description: TiePage is some of the ties that a query picks, the newest first.
+      type: object
+      additionalProperties: false
+      properties:
+        count: {type: integer, format: int64}
+        matches:
+          type: array
+          items: {$ref: '#/components/schemas/HandMatch'}
+        suggestions:
+          description: '`suggestions` and `matches` are the newest MostPerPage that the query picks, whatever its State and Offset.'
+          type: array
+          items: {$ref: '#/components/schemas/Suggestion'}
+        ties:
+          type: array
+          items: {$ref: '#/components/schemas/Tie'}
+      required: [ties, count, suggestions, matches]
     Total:
       description: Total is money in one currency, and how many things it is the sum of.
       type: object
@@ -621,6 +1248,14 @@ components:
         count: {type: integer, format: int64}
         currency: {type: string}
       required: [currency, amount, count]
+    UnmatchRequest:
+      description: UnmatchRequest undoes a match by hand.
+      type: object
+      additionalProperties: false
+      properties:
+        id: {type: string}
+        note: {type: string}
+      required: [id]
   securitySchemes:
     token:
       description: One of the service's tokens, or a JWT of its OpenID Connect issuer.
