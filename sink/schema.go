@@ -37,7 +37,7 @@ var migrations = sync.OnceValue(func() (all []migration) {
 	for _, file := range files {
 		script, _ := migrationFiles.ReadFile(file)
 		m := migration{file: file}
-		for statement := range strings.SplitSeq(comment.ReplaceAllString(string(script), ""), ";\n") {
+		for statement := range strings.SplitSeq(spellOutColumns(comment.ReplaceAllString(string(script), "")), ";\n") {
 			if statement = strings.TrimSpace(statement); statement != "" {
 				m.statements = append(m.statements, statement)
 			}
