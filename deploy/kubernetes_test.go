@@ -74,6 +74,8 @@ func installUpgradeAndRemove(t *testing.T, n namespace, startNode func(...string
 	k := startNode(kafka, dsn.Host)
 	n.secret("clickhouse", map[string]string{"dsn": dsn.String()})
 	n.secret("providers", map[string]string{"STRIPE_SECRET": "whsec_test"})
+	const token = "0123456789abcdefghijklmn"
+	n.secret("people", map[string]string{"tokens": "support:reader:" + token})
 	brokers := "kafka.brokers=" + kafka
 
 	t.Log("with only the two required values, it finds an order that was paid twice")
@@ -101,20 +103,28 @@ func installUpgradeAndRemove(t *testing.T, n namespace, startNode func(...string
 	testbed.Check(t, k.rollout())
 	first := k.pods(true)[0]
 	wantScrapedWithin(t, n, first, 768<<20)
-	public := first.port(ingressPort(t, n))
+	public := first.port(ingressPort(t, n, "tieout-webhooks", "/webhooks"))
 	want(t, "the answer to a webhook", deliver(t, first, public, "pi_1"), http.StatusOK)
 	awaitRows(t, dsn, "SELECT count() FROM events WHERE provider = 'stripe'", "1")
 	want(t, "the answer to a webhook beside the metrics", deliver(t, first, first.port("http"), "pi_2"), http.StatusNotFound)
-	for _, path := range []string{"/metrics", "/readyz"} {
+	for _, path := range []string{"/metrics", "/readyz", "/v1/me", "/"} {
 		status, _ := first.get(public, path)
 		want(t, "the answer to "+path+" beside the webhooks", status, http.StatusNotFound)
+	}
+	console := first.port(ingressPort(t, n, "tieout-console", "/"))
+	for path, wanted := range map[string]int{"/v1/findings": http.StatusOK, "/findings": http.StatusOK, "/metrics": http.StatusNotFound, "/readyz": http.StatusNotFound} {
+		request, err := http.NewRequest("GET", "http://desk.example.com"+path, nil)
+		testbed.Check(t, err)
+		request.Header.Set("Authorization", "Bearer "+token)
+		status, _ := first.do(console, request)
+		want(t, "the answer to "+path+" through the console's Ingress", status, wanted)
 	}
 
 	t.Log("its test runs the doctor, whose pod is not taken for a replica")
 	n.must("helm", "test", "tieout")
 	doctor := k.pods(false)[len(k.pods(false))-1]
 	want(t, "the doctor's verdict", strings.Contains(doctor.log(), "\n0 failures"), true)
-	want(t, "the port behind the Ingress, with the doctor's pod there", first.port(ingressPort(t, n)), public)
+	want(t, "the port behind the Ingress, with the doctor's pod there", first.port(ingressPort(t, n, "tieout-webhooks", "/webhooks")), public)
 	n.must("kubectl", "delete", "pod", "tieout-doctor")
 
 	t.Log("a wrong policy never replaces the pod that works")
@@ -145,7 +155,7 @@ func installUpgradeAndRemove(t *testing.T, n namespace, startNode func(...string
 	testbed.Await(t, "the pods to go", func() bool { return len(get[list[pod]](n, "api/v1", "pods").Items) == 0 })
 	left := n.must("kubectl", "get", "--output=name", "all,configmaps,secrets,serviceaccounts,ingresses,networkpolicies,poddisruptionbudgets,"+
 		"servicemonitors,prometheusrules,alertmanagerconfigs")
-	testbed.SameLines(t, "what is left", strings.Fields(left), []string{"secret/clickhouse", "secret/providers"})
+	testbed.SameLines(t, "what is left", strings.Fields(left), []string{"secret/clickhouse", "secret/people", "secret/providers"})
 }
 
 func selecting(labels map[string]string) string {
@@ -181,8 +191,8 @@ func wantScrapedWithin(t *testing.T, n namespace, p runningPod, limit float64) {
 	}
 }
 
-// ingressPort follows the Ingress's only path to a port of the pod.
-func ingressPort(t *testing.T, n namespace) string {
+// ingressPort follows an Ingress's only path to a port of the pod.
+func ingressPort(t *testing.T, n namespace, name, path string) string {
 	rules := get[struct {
 		Spec struct {
 			Rules []struct {
@@ -199,9 +209,9 @@ func ingressPort(t *testing.T, n namespace) string {
 				}
 			}
 		}
-	}](n, "apis/networking.k8s.io/v1", "ingresses/tieout-webhooks").Spec.Rules
+	}](n, "apis/networking.k8s.io/v1", "ingresses/"+name).Spec.Rules
 	paths := rules[0].HTTP.Paths
-	want(t, "exposing only /webhooks", len(rules) == 1 && len(paths) == 1 && paths[0].Path == "/webhooks", true)
+	want(t, "exposing only "+path, len(rules) == 1 && len(paths) == 1 && paths[0].Path == path, true)
 	backend := paths[0].Backend.Service
 	return targetPort(t, n, get[service](n, "api/v1", "services/"+backend.Name), backend.Port.Name)
 }

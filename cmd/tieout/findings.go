@@ -86,11 +86,8 @@ func findingsAsTable(ctx context.Context, d desk.Service, q desk.Query, out io.W
 	if len(page.Findings) < int(page.Count) {
 		fmt.Fprintln(out, "--limit shows more, and --format csv or jsonl shows all.")
 	}
-	if len(q.Filter["id"]) == 0 {
-		return nil
-	}
-	for _, f := range page.Findings {
-		dossier, err := d.Finding(ctx, f.ID)
+	for _, id := range q.Filter["id"] {
+		dossier, err := d.Finding(ctx, id)
 		if err != nil {
 			return err
 		}

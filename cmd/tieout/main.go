@@ -68,6 +68,14 @@ func main() {
 }
 
 func dispatch(args []string, stdout, stderr io.Writer) int {
+	s, err := settings.FromEnvironment()
+	if err != nil {
+		return exitFor(err, stderr)
+	}
+	return dispatchWith(s, args, stdout, stderr)
+}
+
+func dispatchWith(s settings.Settings, args []string, stdout, stderr io.Writer) int {
 	if len(args) == 0 {
 		usage(stderr)
 		return exitCouldNotRun
@@ -83,21 +91,27 @@ func dispatch(args []string, stdout, stderr io.Writer) int {
 		args = []string{"version"}
 	}
 
-	err := fmt.Errorf("there is no command %q: see tieout help", args[0])
 	for _, c := range commands {
 		if c.name == args[0] {
-			in := invocation{command: c, args: args[1:], flags: flag.NewFlagSet(c.name, flag.ContinueOnError), stdout: stdout, stderr: stderr}
-			if in.settings, err = settings.FromEnvironment(); err == nil {
-				err = c.run(&in)
-			}
-			if len(in.secrets) > 0 {
-				err = in.secrets.HideIn(err)
-			}
-			for _, opened := range in.atEnd {
-				_ = opened.Close() // nothing is left to flush
-			}
+			in := invocation{command: c, args: args[1:], flags: flag.NewFlagSet(c.name, flag.ContinueOnError), settings: s, stdout: stdout, stderr: stderr}
+			return exitFor(in.execute(), stderr)
 		}
 	}
+	return exitFor(fmt.Errorf("there is no command %q: see tieout help", args[0]), stderr)
+}
+
+func (in *invocation) execute() error {
+	err := in.run(in)
+	for _, opened := range in.atEnd {
+		_ = opened.Close() // nothing is left to flush
+	}
+	if len(in.secrets) > 0 {
+		return in.secrets.HideIn(err)
+	}
+	return err
+}
+
+func exitFor(err error, stderr io.Writer) int {
 	switch {
 	case err == nil, errors.Is(err, flag.ErrHelp):
 		return exitClean

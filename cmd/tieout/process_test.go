@@ -174,6 +174,7 @@ func TestLocalKeepsItsDataAndSurvivesAWrongPassword(t *testing.T) {
 		}
 		d.awaitRest(0, process.Addr)
 		d.want("SELECT reference FROM open_findings", want...)
+		wantOpenToItsUser(t, d, process.Log(), i+1)
 		testbed.Check(t, process.Stop())
 	}
 }

@@ -91,6 +91,7 @@ func Examine(ctx context.Context, s settings.Settings, o Options) []Result {
 	kafka := start(connecting, inKafka, "checking Kafka", e.checkKafka)
 	store := start(connecting, inClickHouse, "checking ClickHouse", e.checkClickHouse)
 	schemas := start(connecting, inRecords, "asking the schema registry", e.checkRegistry)
+	connecting.start(inSettings, "asking the OpenID Connect issuer", e.checkAccess)
 	e.startLookups(connecting)
 	e.startSources(connecting)
 	connecting.wait()
