@@ -55,7 +55,7 @@ type settlementStore interface {
 	SumBatches(ctx context.Context, batches []reconcile.BatchID, totals reconcile.Totals) error
 	Movements(ctx context.Context, failure *error) reconcile.Movements
 	CountMatchDecisions(ctx context.Context) (uint64, error)
-	SaveTiedUntil(ctx context.Context, until time.Time) error
+	SaveTieMark(ctx context.Context, mark reconcile.TieMark) error
 	SaveTies(ctx context.Context, tied *reconcile.Tied, asOf reconcile.Time) error
 	SaveFindings(ctx context.Context, batch *reconcile.Batch) error
 }

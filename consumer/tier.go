@@ -16,9 +16,7 @@ const (
 	// A frozen replica may have written since, so results are compared with the store now and then even if nothing changed.
 	tieAuditEvery = time.Minute
 	// tellEvery is how often the store is told how far the tie-out is, which signing asks.
-	tellEvery = 5 * time.Second
-	// importPatience is how long an unfinished import holds back findings on batches and deposits.
-	importPatience = time.Hour
+	tellEvery = 2 * time.Second
 )
 
 // tier ties batches to payouts and deposits, beside the judges and on what they have stored.
@@ -77,9 +75,7 @@ func (t *tier) run(stop context.Context) (took time.Duration, err error) {
 		err = t.tieOut(ctx, now)
 	}
 	if err == nil && !withdrew && len(t.claiming) == 0 && !t.unsettled {
-		if t.checkpoint.Sub(t.told) >= tellEvery {
-			t.told, err = t.checkpoint, t.Store.SaveTiedUntil(ctx, t.checkpoint)
-		}
+		err = t.tell(ctx, now)
 		t.metrics.tied.Set(float64(now.Milli()) / 1000)
 	}
 	took = time.Since(began)
@@ -89,6 +85,16 @@ func (t *tier) run(stop context.Context) (took time.Duration, err error) {
 		}
 	}
 	return took, err
+}
+
+func (t *tier) tell(ctx context.Context, now reconcile.Time) error {
+	if t.checkpoint.Sub(t.told) < tellEvery {
+		return nil
+	}
+	mark := reconcile.TieMark{Until: t.checkpoint, CompanyZone: t.Policy.CompanyZone.String(), Retention: t.Policy.Retention}
+	mark.TiedFrom, mark.WholeFrom = t.Policy.Horizon(now)
+	t.told = t.checkpoint
+	return t.Store.SaveTieMark(ctx, mark)
 }
 
 // lingering outlasts stop by a moment, since cancelling a query resets its connection.
@@ -135,7 +141,7 @@ func (t *tier) tieOut(ctx context.Context, now reconcile.Time) error {
 }
 
 func (t *tier) publish(ctx context.Context, found map[reconcile.Key]reconcile.Finding, now reconcile.Time) error {
-	importing, err := t.Store.Importing(ctx, t.checkpoint, importPatience)
+	importing, err := t.Store.Importing(ctx, t.checkpoint, reconcile.ImportPatience)
 	if err != nil {
 		return err
 	}

@@ -35,8 +35,8 @@ type Calendar struct {
 
 func (c *Calendar) dayOf(at Time) Date { return DateOf(at.UTC().In(cmp.Or(c.Zone, time.UTC))) }
 
-// dayOfFact keeps a date a date, whatever the zone.
-func (c *Calendar) dayOfFact(f *Fact) Date {
+// DayOfFact keeps a date a date, whatever the zone.
+func (c *Calendar) DayOfFact(f *Fact) Date {
 	if f.DateOnly {
 		return DateOf(f.At.UTC())
 	}
@@ -51,7 +51,7 @@ func (c *Calendar) EndOfBusinessDay(at Time, days int) Time {
 	if c.Cutoff > 0 && wallClock(local) > c.Cutoff {
 		day++
 	}
-	return c.endOf(c.businessDaysAfter(day, days))
+	return c.EndOf(c.businessDaysAfter(day, days))
 }
 
 func (c *Calendar) businessDaysAfter(day Date, days int) Date {
@@ -62,7 +62,8 @@ func (c *Calendar) businessDaysAfter(day Date, days int) Date {
 	return day
 }
 
-func (c *Calendar) endOf(day Date) Time {
+// EndOf returns the first moment of the next day.
+func (c *Calendar) EndOf(day Date) Time {
 	end := time.Date(1970, time.January, 2+int(day), 0, 0, 0, 0, cmp.Or(c.Zone, time.UTC))
 	if DateOf(end) == day {
 		// Summer time skipped this midnight, so the day ends when the clocks jump.
@@ -72,10 +73,22 @@ func (c *Calendar) endOf(day Date) Time {
 }
 
 func (c *Calendar) businessDayFrom(day Date) Date {
-	for c.Weekend[(day%7+7+Date(time.Thursday))%7] || c.Holidays[day] {
+	for c.isClosed(day) {
 		day++
 	}
 	return day
+}
+
+// BusinessDayUntil returns the last business day that is no later than a day.
+func (c *Calendar) BusinessDayUntil(day Date) Date {
+	for c.isClosed(day) {
+		day--
+	}
+	return day
+}
+
+func (c *Calendar) isClosed(day Date) bool {
+	return c.Weekend[(day%7+7+Date(time.Thursday))%7] || c.Holidays[day]
 }
 
 func wallClock(t time.Time) time.Duration {

@@ -3,7 +3,14 @@ package reconcile
 import (
 	"fmt"
 	"hash/crc32"
+	"strings"
 )
+
+// ofLines ends the key of a finding on a batch's lines.
+const ofLines = separator + "lines"
+
+// OfBatch returns the key of the batch that a finding with this key is about.
+func (k Key) OfBatch() Key { return Key(strings.TrimSuffix(string(k), ofLines)) }
 
 const contestedHint = "; several payouts or deposits have that amount, and they do not come out even"
 
@@ -53,7 +60,7 @@ func (t *tying) concludeBatch(b *BatchTie) {
 		b.Standing = CarriedForward
 	case !t.covers(b):
 		b.Standing = Unchecked
-	case !t.reached(b.terms.Calendar.endOf(b.Due)):
+	case !t.reached(b.terms.Calendar.EndOf(b.Due)):
 		b.Standing = InTransit
 	default:
 		b.Standing, b.Place = Missing, PlaceUnexplained
@@ -96,7 +103,7 @@ func (t *tying) compareWithDeposit(b *BatchTie) {
 	switch {
 	case short.IsZero():
 		return
-	case short.isPositive() && len(b.Deposits) < b.stated && !t.reached(b.terms.Calendar.endOf(b.Due)):
+	case short.isPositive() && len(b.Deposits) < b.stated && !t.reached(b.terms.Calendar.EndOf(b.Due)):
 		b.Standing = InTransit // it was paid out in parts
 		b.Shifts.move(short, PlaceDeposited, PlaceInTransit)
 		return
@@ -123,7 +130,7 @@ func (t *tying) compareWithLines(b *BatchTie) {
 	case b.stated > 0 && b.Payout != b.Owed:
 		b.Shifts.move(b.Owed.Minus(b.Payout), b.Place, PlaceUnexplained)
 		causes := crc32.ChecksumIEEE(fmt.Appendln(nil, b.stated, b.Payout, b.Count, b.Owed))
-		t.Findings[b.Key()+separator+"lines"] = depositMismatch(b.money(b.Owed), b.money(b.Payout), causes, "The batch's lines add up to %s, and its payout is %s.")
+		t.Findings[b.Key()+ofLines] = depositMismatch(b.money(b.Owed), b.money(b.Payout), causes, "The batch's lines add up to %s, and its payout is %s.")
 	}
 }
 

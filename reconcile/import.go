@@ -1,5 +1,10 @@
 package reconcile
 
+import "time"
+
+// ImportPatience is how long an unfinished import holds back findings on batches and deposits, and signing.
+const ImportPatience = time.Hour
+
 // Import is what one reading of one file came to.
 type Import struct {
 	// ID comes from the file's content, so a renamed copy has the same one.

@@ -180,7 +180,7 @@ func (t *tying) matchEqualAmounts(g group, candidates map[*BatchTie][]*DepositTi
 	for _, b := range g.batches {
 		if i := slices.IndexFunc(candidates[b], func(e *DepositTie) bool { return !taken[e] }); i >= 0 {
 			pairs, taken[candidates[b][i]] = append(pairs, group{[]*BatchTie{b}, candidates[b][i : i+1]}), true
-		} else if t.covers(b) && t.reached(b.terms.Calendar.endOf(b.Due)) {
+		} else if t.covers(b) && t.reached(b.terms.Calendar.EndOf(b.Due)) {
 			accounted = false
 		}
 	}

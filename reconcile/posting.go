@@ -3,6 +3,7 @@ package reconcile
 import (
 	"encoding/binary"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -36,7 +37,7 @@ func (c *Calendar) momentOf(at Time) Moment {
 
 func (c *Calendar) momentOfFact(f *Fact) Moment {
 	if f.DateOnly {
-		return Moment{Day: c.dayOfFact(f)}
+		return Moment{Day: c.DayOfFact(f)}
 	}
 	return c.momentOf(f.At)
 }
@@ -216,3 +217,9 @@ func (p *Posting) append(b []byte, batch int) []byte {
 
 // Stored returns the merchant and name as one text that SQL can split.
 func (b BatchName) Stored() string { return b.Merchant + separator + b.Name }
+
+// LoadBatchName reads what Stored wrote.
+func LoadBatchName(stored string) (b BatchName) {
+	b.Merchant, b.Name, _ = strings.Cut(stored, separator)
+	return b
+}

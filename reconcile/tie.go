@@ -84,7 +84,7 @@ type BatchTie struct {
 func (b *BatchTie) money(amount Amount) Money { return Money{amount, b.Currency} }
 
 func (b *BatchTie) readPayout(f *Fact) {
-	b.Day, b.marks = max(b.Day, b.terms.Calendar.dayOfFact(f)), b.marks+f.Marks
+	b.Day, b.marks = max(b.Day, b.terms.Calendar.DayOfFact(f)), b.marks+f.Marks
 	if f.Amount.Given {
 		b.Payout, b.stated = b.Payout.Plus(Minor(f.Amount.Value)), b.stated+1
 	}
@@ -154,7 +154,7 @@ type DepositTie struct {
 
 func newDeposit(key Key, f *Fact, policy *Policy) *DepositTie {
 	terms := policy.For(f.Sender)
-	day := terms.Calendar.dayOfFact(f)
+	day := terms.Calendar.DayOfFact(f)
 	e := &DepositTie{
 		ID: fmt.Sprintf("%s/%010x", day, key.Hash()>>24), BankAccount: key.Identity().Account, AccountID: AccountID{f.Sender, terms.Account},
 		Entry: entryOf(key), Sender: f.Sender, Text: f.Note, Day: day, Money: f.money(), terms: terms, marks: f.Marks,
@@ -169,7 +169,7 @@ func (e *DepositTie) isFree() bool { return e.MatchedBy == 0 && !e.contested }
 
 // reportDue is when the report for a deposit should have come.
 func (e *DepositTie) reportDue() Time {
-	return e.terms.Calendar.endOf(e.terms.Calendar.businessDaysAfter(e.Day, e.terms.DepositWithin.Value))
+	return e.terms.Calendar.EndOf(e.terms.Calendar.businessDaysAfter(e.Day, e.terms.DepositWithin.Value))
 }
 
 // Key returns what the deposit's finding is filed under.

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 )
 
 // BatchID names a batch.
@@ -76,6 +77,16 @@ func TieOut(policy *Policy, totals Totals, movements Movements, hand []HandMatch
 	t.matchReturns()
 	t.conclude()
 	return t.Tied
+}
+
+// TieMark says how far the tie-out is, and under what policy, for those who have only the store.
+type TieMark struct {
+	// Until is the server's time before which everything is judged, stored and tied out.
+	Until       time.Time
+	CompanyZone string
+	Retention   time.Duration
+	// TiedFrom and WholeFrom are the latest that Horizon has given.
+	TiedFrom, WholeFrom Date
 }
 
 // Horizon returns the first day that is tied out, since retention may have taken lines from an earlier batch,
@@ -161,7 +172,7 @@ func (t *tying) readBank(cases iter.Seq2[Key, *Case], hand []HandMatch) {
 	}
 	for key, c := range cases {
 		entry := c.bankEntry(func(f *Fact) {
-			day := t.policy.Default.Calendar.dayOfFact(f)
+			day := t.policy.Default.Calendar.DayOfFact(f)
 			t.bankFrom[f.Currency] = min(cmp.Or(t.bankFrom[f.Currency], day), day)
 			t.bankUntil[f.Currency] = max(t.bankUntil[f.Currency], day)
 		})

@@ -6,7 +6,6 @@ import (
 	"maps"
 	"math/big"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/ClickHouse/clickhouse-go/v2"
@@ -67,7 +66,7 @@ func (db *DB) SumBatches(ctx context.Context, batches []reconcile.BatchID, total
 	return db.Query(ctx, `SELECT provider, account, batch, currency, toInt64(count()), sum(minor), toInt32(min(dated)), toInt32(max(dated))
 		FROM posting_rows WHERE `+among+` AND batch != '' AND batch IN wanted GROUP BY ALL`, nil,
 		[]any{&key.Provider, &key.Account, &batch, &currency, &lines.Count, &net, (*int32)(&lines.First), (*int32)(&lines.Last)}, func() error {
-			key.Merchant, key.Name, _ = strings.Cut(batch, "\xff")
+			key.BatchName = reconcile.LoadBatchName(batch)
 			key.Currency, _ = reconcile.ParseCurrency(currency)
 			lines.Net = reconcile.AmountOf(&net)
 			totals[key] = lines
@@ -106,13 +105,15 @@ func (db *DB) CountMatchDecisions(ctx context.Context) (count uint64, err error)
 	return count, err
 }
 
-// SaveTiedUntil records that everything from before a time of the server's is judged, stored and tied out.
-func (db *DB) SaveTiedUntil(ctx context.Context, until time.Time) error {
-	return db.conn.Exec(ctx, "INSERT INTO tied_rows SELECT 0, fromUnixTimestamp64Milli(toInt64(?))", until.UnixMilli())
+// SaveTieMark records how far the tie-out is.
+func (db *DB) SaveTieMark(ctx context.Context, m reconcile.TieMark) error {
+	return db.conn.Exec(ctx, "INSERT INTO tie_mark_rows SELECT fromUnixTimestamp64Milli(toInt64(?)), ?, ?, ?, ?",
+		m.Until.UnixMilli(), m.CompanyZone, int64(m.Retention), int32(m.TiedFrom), int32(m.WholeFrom))
 }
 
-// TiedUntil returns the latest such time.
-func (db *DB) TiedUntil(ctx context.Context) (until time.Time, err error) {
-	err = db.conn.QueryRow(ctx, "SELECT max(until) FROM tied_rows").Scan(&until)
-	return until, err
+// TieMark returns the latest. What retention has taken stays gone, whatever the policy says now.
+func (db *DB) TieMark(ctx context.Context) (m reconcile.TieMark, err error) {
+	err = db.conn.QueryRow(ctx, "SELECT max(until), argMax(company_zone, until), argMax(retention, until), max(tied_from), max(whole_from) FROM tie_mark_rows").
+		Scan(&m.Until, &m.CompanyZone, (*int64)(&m.Retention), (*int32)(&m.TiedFrom), (*int32)(&m.WholeFrom))
+	return m, err
 }

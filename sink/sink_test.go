@@ -62,7 +62,7 @@ func TestReplicasThatStartTogetherAllMigrate(t *testing.T) {
 	testbed.SameLines(t, "the views", views, []string{
 		"payments", "findings", "open_findings", "events", "events_of", "status_checks", "coverage", "rejected",
 		"seeks", "erasures", "batches", "deposits", "imports", "late_reports", "settlement_summary", "unmatched_lines", "decisions",
-		"finding_changes", "open_findings_at",
+		"finding_changes", "open_findings_at", "signed_reports",
 	})
 }
 

@@ -210,16 +210,22 @@ func (d *Desk) about(f Finding, decision reconcile.Decision) (_ reconcile.Decisi
 	return decision, true
 }
 
+// payment is whose money counts once.
+type payment struct{ provider, account, operation, reference, orderID, currency string }
+
+func paymentOf(f Finding) payment {
+	return payment{f.Provider, f.Account, f.Operation, f.Reference, f.OrderID, f.Currency}
+}
+
 // sumOnce counts each payment once, at its largest finding.
 func sumOnce(findings []Finding) []Total {
-	type payment struct{ provider, account, operation, reference, orderID, currency string }
 	largest, totals := map[payment]Amount{}, []Total{}
 	for _, f := range findings {
 		i, isKnown := slices.BinarySearchFunc(totals, f.Currency, func(t Total, currency string) int { return strings.Compare(t.Currency, currency) })
 		if !isKnown {
 			totals = slices.Insert(totals, i, Total{Currency: f.Currency})
 		}
-		p := payment{f.Provider, f.Account, f.Operation, f.Reference, f.OrderID, f.Currency}
+		p := paymentOf(f)
 		totals[i].Count++
 		if more := f.AtRisk.Decimal().Sub(largest[p].Decimal()); !more.IsNegative() {
 			largest[p], totals[i].Amount = f.AtRisk, amountOf(totals[i].Amount.Decimal().Add(more), f.Currency)

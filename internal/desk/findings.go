@@ -161,15 +161,19 @@ func (r *findingRow) take() Finding {
 }
 
 func (d *Desk) sumFindings(ctx context.Context, picked condition) (count uint64, totals []Total, err error) {
+	return d.sumFindingsOf(ctx, condition{"finding_state_rows WHERE " + picked.sql, picked.args})
+}
+
+func (d *Desk) sumFindingsOf(ctx context.Context, from condition) (count uint64, totals []Total, err error) {
 	var (
 		total  Total
 		amount decimal.Decimal
 	)
 	totals = []Total{}
 	err = d.DB.Query(ctx, `SELECT currency, sum(largest), sum(counted) FROM (
-			SELECT currency, max(amount_at_risk) AS largest, count() AS counted FROM finding_state_rows WHERE `+picked.sql+`
+			SELECT currency, max(amount_at_risk) AS largest, count() AS counted FROM `+from.sql+`
 			GROUP BY provider, account, operation, reference, order_id, currency
-		) GROUP BY currency ORDER BY currency`, picked.args, []any{&total.Currency, &amount, &total.Count}, func() error {
+		) GROUP BY currency ORDER BY currency`, from.args, []any{&total.Currency, &amount, &total.Count}, func() error {
 		total.Amount = amountOf(amount, total.Currency)
 		count, totals = count+total.Count, append(totals, total)
 		return nil

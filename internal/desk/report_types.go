@@ -1,8 +1,11 @@
 package desk
 
 import (
+	"fmt"
+	"slices"
 	"time"
 
+	"github.com/tieout/tieout/internal/words"
 	"github.com/tieout/tieout/reconcile"
 )
 
@@ -46,6 +49,17 @@ type Report struct {
 	CannotSign string `json:"cannot_sign,omitempty"`
 }
 
+// Remarks returns the Notes, and a sentence for each list that is cut short.
+func (r Report) Remarks() []string {
+	remarks := slices.Clone(r.Notes)
+	for i, count := range []int{r.LeftOut.WriteOffs, r.LeftOut.OpenFindings, r.LeftOut.MissingFiles} {
+		if list := []string{"write-offs", "open findings", "missing files"}[i]; count > 0 {
+			remarks = append(remarks, fmt.Sprintf("The list of %s leaves out %s. Every sum includes them.", list, words.Thousands(count)))
+		}
+	}
+	return remarks
+}
+
 // Signature is who signed a report.
 type Signature struct {
 	reconcile.Author
@@ -78,6 +92,35 @@ type Balance struct {
 	Closing  Amount `json:"closing"`
 	// Parts add up to Closing.
 	Parts []Part `json:"parts"`
+}
+
+// Line is a step from an opening balance to the closing one, with the sign that it is added with.
+type Line struct {
+	Name   string
+	Amount Amount
+}
+
+// Lines returns the opening balance, every step, and the closing balance.
+func (b Balance) Lines() []Line {
+	lines := append([]Line{{"opening", b.Opening}}, b.Movements.Lines(b.Currency)...)
+	return append(lines, Line{"prior_periods", b.PriorPeriods}, Line{"deferred", amountOf(b.Deferred.Decimal().Neg(), b.Currency)}, Line{"closing", b.Closing})
+}
+
+// PriorLines returns the steps that PriorPeriods is made of, without those of nothing.
+func (b Balance) PriorLines() []Line {
+	if b.PriorMovements == nil {
+		return nil
+	}
+	return slices.DeleteFunc(b.PriorMovements.Lines(b.Currency), func(l Line) bool { return l.Amount.Decimal().IsZero() })
+}
+
+// Lines returns the steps.
+func (m Movements) Lines(currency string) []Line {
+	less := func(a Amount) Amount { return amountOf(a.Decimal().Neg(), currency) }
+	return []Line{
+		{"collected", m.Collected}, {"refunds", less(m.Refunds)}, {"payouts", less(m.Payouts)}, {"chargebacks", less(m.Chargebacks)}, {"fees", less(m.Fees)},
+		{"adjustments", m.Adjustments}, {"exchanged", m.Exchanged}, {"deposits", less(m.Deposits)}, {"write_offs", less(m.WriteOffs)}, {"recoveries", m.Recoveries},
+	}
 }
 
 // Movements are what changes a balance.
@@ -128,6 +171,14 @@ type WriteOff struct {
 	// InBalance is its share of the balance's write_offs or recoveries: negative for money that we owed, and zero for a loss that the balance does not hold.
 	InBalance Amount `json:"in_balance"`
 	Currency  string `json:"currency"`
+}
+
+// Name is write_off or recovery.
+func (w WriteOff) Name() string {
+	if w.Recovery {
+		return "recovery"
+	}
+	return "write_off"
 }
 
 // MissingFile is a reason to think that the figures are not whole.

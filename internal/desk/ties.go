@@ -234,11 +234,11 @@ type tieSheet struct {
 }
 
 func (d *Desk) readTies(ctx context.Context) (*tieSheet, error) {
-	tiedUntil, err := d.DB.TiedUntil(ctx)
+	mark, err := d.DB.TieMark(ctx)
 	if err != nil {
 		return nil, err
 	}
-	s := &tieSheet{tiedUntil: tiedUntil, batchAt: map[string]int{}, depositAt: map[string]int{}, depositOf: map[string]int{}}
+	s := &tieSheet{tiedUntil: mark.Until, batchAt: map[string]int{}, depositAt: map[string]int{}, depositOf: map[string]int{}}
 	var (
 		b                      Batch
 		e                      Deposit

@@ -24,7 +24,7 @@ var FindingColumns = []string{
 // Safe changes the cells that a spreadsheet would run as formulas.
 func Safe(columns, cells []string) []string {
 	for i, cell := range cells {
-		isAmount := columns[i] == "expected" || columns[i] == "actual"
+		isAmount := slices.Contains([]string{"expected", "actual", "amount", "in_balance"}, columns[i])
 		if cell != "" && !isAmount && strings.ContainsRune("=+-@\t\r", rune(cell[0])) {
 			cell = "'" + cell
 		}

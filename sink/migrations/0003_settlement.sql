@@ -54,12 +54,15 @@ CREATE TABLE IF NOT EXISTS tie_rows (
 ) ENGINE = ReplacingMergeTree(version)
 ORDER BY key;
 
--- The server's time before which everything is judged, stored and tied out. The tie-out renews it every few seconds.
-CREATE TABLE IF NOT EXISTS tied_rows (
-    id UInt8,
-    until DateTime64(3, 'UTC')
+-- What reconcile.TieMark describes. The tie-out renews it every few seconds.
+CREATE TABLE IF NOT EXISTS tie_mark_rows (
+    until DateTime64(3, 'UTC'),
+    company_zone String,
+    retention Int64,
+    tied_from Int32,
+    whole_from Int32
 ) ENGINE = ReplacingMergeTree(until)
-ORDER BY id;
+ORDER BY tied_from;
 
 CREATE TABLE IF NOT EXISTS import_rows (
     id String,

@@ -129,3 +129,47 @@ SELECT * EXCEPT (version, change, changed_at, published) FROM finding_changes
 WHERE status = 'open' AND (id, version) IN (
     SELECT id, max(version) FROM finding_change_rows WHERE changed_at <= {at:DateTime64(3, 'UTC')} GROUP BY id
 );
+
+-- Of two signatures of one period, the first stands.
+CREATE VIEW IF NOT EXISTS signature_rows AS
+SELECT about, first.1 AS at, first.2 AS id, first.3 AS author, first.4 AS via, first.5 AS note, first.6 AS body
+FROM (SELECT about, min((at, id, toString(author), toString(via), note, body)) AS first FROM decision_rows WHERE verb = 'sign' GROUP BY about);
+
+CREATE VIEW IF NOT EXISTS signed_reports (
+    period String COMMENT 'A day such as 2027-01-31, or a month such as 2027-01. A month holds its days, so never add the two',
+    zone String COMMENT 'The time zone of its days',
+    signed_by String COMMENT 'Who signed it',
+    signed_at DateTime64(6, 'UTC') COMMENT 'When',
+    note String COMMENT 'What the signer wrote',
+    digest String COMMENT 'The digest of the report that the signer saw',
+    provider String COMMENT 'The provider',
+    account String COMMENT 'Our account there',
+    currency String COMMENT 'The currency of every amount in the row',
+    opening Decimal(38, 4) COMMENT 'What the provider owed at the start',
+    collected Decimal(38, 4) COMMENT 'Paid payments',
+    refunds Decimal(38, 4) COMMENT 'Paid refunds',
+    payouts Decimal(38, 4) COMMENT 'Paid payouts to others',
+    chargebacks Decimal(38, 4) COMMENT 'Chargebacks, less those given back',
+    fees Decimal(38, 4) COMMENT 'Fees, less those given back',
+    adjustments Decimal(38, 4) COMMENT 'Corrections and transfers',
+    exchanged Decimal(38, 4) COMMENT 'Sales paid in another currency: out of their own, and into that one',
+    deposits Decimal(38, 4) COMMENT 'What the bank booked',
+    write_offs Decimal(38, 4) COMMENT 'What was written off the balance',
+    recoveries Decimal(38, 4) COMMENT 'Write-offs that were taken back',
+    prior_periods Decimal(38, 4) COMMENT 'What changed in earlier periods after they were signed',
+    deferred Decimal(38, 4) COMMENT 'What is taken out, since it came after a later period was signed',
+    closing Decimal(38, 4) COMMENT 'What the provider owed at the end'
+) AS
+WITH figure -> toDecimal128OrZero(JSONExtractString(balance, figure), 4) AS amount
+SELECT
+    about AS period, zone, author AS signed_by, at AS signed_at, note, digest,
+    JSONExtractString(balance, 'provider') AS provider, JSONExtractString(balance, 'account') AS account, JSONExtractString(balance, 'currency') AS currency,
+    amount('opening') AS opening, amount('collected') AS collected, amount('refunds') AS refunds, amount('payouts') AS payouts, amount('chargebacks') AS chargebacks,
+    amount('fees') AS fees, amount('adjustments') AS adjustments, amount('exchanged') AS exchanged, amount('deposits') AS deposits, amount('write_offs') AS write_offs,
+    amount('recoveries') AS recoveries, amount('prior_periods') AS prior_periods, amount('deferred') AS deferred, amount('closing') AS closing
+FROM (
+    SELECT about, author, at, note, JSONExtractString(body, 'report', 'zone') AS zone, JSONExtractString(body, 'report', 'digest') AS digest,
+        JSONExtractArrayRaw(body, 'report', 'balances') AS balances
+    FROM signature_rows
+)
+ARRAY JOIN balances AS balance;

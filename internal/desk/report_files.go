@@ -1,0 +1,98 @@
+package desk
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/tieout/tieout/internal/words"
+	"github.com/tieout/tieout/reconcile"
+)
+
+func (r *reporting) readMissingFiles(ctx context.Context) error {
+	for _, read := range []func(context.Context) error{r.readLateReports, r.readImports, r.readStatements} {
+		if err := read(ctx); err != nil {
+			return err
+		}
+	}
+	slices.SortFunc(r.report.MissingFiles, func(a, b MissingFile) int {
+		return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Detail, b.Detail))
+	})
+	return nil
+}
+
+func (r *reporting) missing(kind, name, format string, args ...any) {
+	r.report.MissingFiles = append(r.report.MissingFiles, MissingFile{kind, name, fmt.Sprintf(format, args...)})
+}
+
+// readLateReports takes those that may be of the period's payments too, though they were due after it.
+func (r *reporting) readLateReports(ctx context.Context) error {
+	late, err := r.DB.LateReports(ctx)
+	for _, l := range late {
+		terms := r.Policy.For(l.Provider)
+		if terms.Calendar.EndOf(l.Due) <= terms.Calendar.EndOfBusinessDay(r.calendar.EndOf(r.Until)-1, terms.SettlesIn.Value) {
+			r.missing("late_report", l.AccountID.String(), "The report that was due by %s has not come: %s, %s.",
+				l.Due, words.Counted(int(l.Payments), "payment"), reconcile.Money{Amount: l.Amount, Currency: l.Currency})
+		}
+	}
+	return err
+}
+
+// readImports cannot tell which days a file is about. One that came before the period cannot be about that, but may still be in its opening.
+func (r *reporting) readImports(ctx context.Context) error {
+	var (
+		name, state, problem string
+		skipped              []string
+		rejected             int64
+	)
+	return r.DB.Query(ctx, `SELECT name, state, problems[1], skipped, if(imported_at >= fromUnixTimestamp64Milli(toInt64(?)), rejected, 0) FROM imports WHERE state != 'withdrawn'`,
+		[]any{r.calendar.EndOf(r.From - 1).Milli()}, []any{&name, &state, &problem, &skipped, &rejected}, func() error {
+			switch {
+			case state == "unfinished":
+				r.missing("unfinished_import", name, "Its import is under way, or was cut short.")
+			case state == "failed":
+				r.missing("failed_import", name, "Its import failed: %s.", strings.TrimSuffix(problem, "."))
+			case rejected > 0:
+				r.missing("rejected_rows", name, "%s could not be read.", words.Counted(int(rejected), "row"))
+			}
+			for _, numbers := range skipped {
+				r.missing("skipped_number", name, "No file has the numbers just before this one's, in %s.", numbers)
+			}
+			return nil
+		})
+}
+
+// readStatements looks at the bank accounts that providers have lately paid into, and at payouts in a currency that has no statement.
+func (r *reporting) readStatements(ctx context.Context) (err error) {
+	const lately = 90
+	type bankAccount struct{ name, currency string }
+	told, hasStatement := map[bankAccount]reconcile.Date{}, map[string]bool{}
+	for range reconcile.BankEntries(r.Policy, r.DB.Movements(ctx, &err)(reconcile.SubjectBank), func(key reconcile.Key, f *reconcile.Fact) {
+		account := bankAccount{key.Identity().Account, f.Currency.String()}
+		told[account], hasStatement[account.currency] = max(told[account], r.calendar.DayOfFact(f)), true
+	}) { //nolint:revive // only the days are wanted
+	}
+	wanted := r.Policy.Default.Calendar.BusinessDayUntil(min(r.Until, r.dayOf(r.Now())-1))
+	short := map[bankAccount]bool{}
+	for _, e := range r.sheet.deposits {
+		if account := (bankAccount{e.BankAccount, e.Currency}); dateOf(e.Day) >= r.From-lately && told[account] < wanted {
+			short[account] = true
+		}
+	}
+	for account := range short {
+		r.missing("short_statement", strings.TrimSpace(account.name+" "+account.currency), "The statements tell of no day after %s.", told[account])
+	}
+	unbanked := map[string]bool{}
+	for _, b := range r.sheet.batches {
+		if day := dateOf(b.Day); day >= r.From-lately && day <= r.Until && !hasStatement[b.Currency] && r.Policy.For(b.Provider).DepositWithin.Mode != reconcile.Off {
+			unbanked[b.Currency] = true
+		}
+	}
+	for currency := range maps.Keys(unbanked) {
+		r.missing("short_statement", currency, "There are payouts in this currency, and no statement.")
+	}
+	return err
+}
