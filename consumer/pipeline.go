@@ -170,6 +170,7 @@ func (p *Pipeline) lead(ctx context.Context, prover *prover) (stop func()) {
 	}
 	running.Go(func() { p.runTier(ctx, prover) })
 	running.Go(func() { prover.runSurveys(ctx) })
+	running.Go(func() { prover.runRollup(ctx) })
 	running.Go(func() { p.runHerald(ctx, prover.admin) })
 	return func() {
 		cancel()

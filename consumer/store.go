@@ -22,6 +22,7 @@ type Store interface {
 	gaugeStore
 	decisionStore
 	changeStore
+	rollupStore
 }
 
 // progressStore keeps how far the topics have been read.

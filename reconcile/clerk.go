@@ -73,7 +73,8 @@ func (c *clerk) judge(from, until int, now Time) {
 		c.examiner.Read(key, open)
 		if v := c.examiner.Judge(now); v.Reportable {
 			c.verdicts, c.postings = append(c.verdicts, keyedVerdict{key, *v}), append(c.postings, v.Postings...)
-			c.verdicts[len(c.verdicts)-1].Postings = c.postings[len(c.postings)-len(v.Postings):]
+			kept := &c.verdicts[len(c.verdicts)-1]
+			kept.Postings, kept.IDHashes = c.postings[len(c.postings)-len(v.Postings):], nil // only a store wants those
 		}
 	}
 }

@@ -52,6 +52,8 @@ type Batch struct {
 	posted  strings.Builder
 	named   map[BatchName][]string
 	scratch []byte
+	// idHashes holds those of every entry.
+	idHashes []uint32
 }
 
 // Add returns a new entry, which is valid until the next.
@@ -63,6 +65,8 @@ func (b *Batch) Add() *Entry {
 // SetVerdict copies a verdict into an entry, and shares no memory that its Examiner reuses.
 func (b *Batch) SetVerdict(e *Entry, v *Verdict) {
 	e.Verdict = *v
+	b.idHashes = append(b.idHashes, v.IDHashes...)
+	e.IDHashes = slices.Clip(b.idHashes[len(b.idHashes)-len(v.IDHashes):])
 	if e.Postings = nil; len(v.Postings) == 0 {
 		return
 	}
@@ -108,7 +112,7 @@ func (b *Batch) Reset() {
 	clear(b.Touched)
 	clear(b.named)
 	clear(b.Entries)
-	b.Entries, b.Checks = b.Entries[:0], nil
+	b.Entries, b.idHashes, b.Checks = b.Entries[:0], b.idHashes[:0], nil
 }
 
 // Visit is a stored case that needs judging again.

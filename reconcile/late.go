@@ -51,6 +51,11 @@ func (d DueDays) Add(account AccountID, postings []Posting) (missingFrom DayKey)
 // A provider's day may end at another hour than ours, so a few can have come in the report before.
 func (d DueDays) IsLate(key DayKey) bool { return d[key].overdue > 1 && 2*d[key].overdue > d[key].due }
 
+// Set takes a day's counts from a store that has made them.
+func (d DueDays) Set(key DayKey, due, overdue int64, amount Amount) {
+	d[key] = dueDay{due, overdue, amount}
+}
+
 // Late returns the reports that are missing.
 func (d DueDays) Late() map[ReportKey]LateReport {
 	late := map[ReportKey]LateReport{}

@@ -42,7 +42,9 @@ func (p *payment) judge() {
 	}
 	if p.describe(); p.FirstAt != Never {
 		p.State = p.state()
+		p.tallyUp()
 	}
+	p.hashIDs()
 	if len(p.view.lines) > 0 {
 		p.MatchedBy = p.match
 	}

@@ -30,6 +30,9 @@ type Verdict struct {
 	// MatchedBy says how the lines found the payment.
 	MatchedBy Match
 	Postings  []Posting
+	Tally     Tally
+	// IDHashes holds the IDHash of each id that the provider gave a payment.
+	IDHashes []uint32
 	// Findings are those that are open.
 	Findings []Finding
 	// HappenedAt dates the events behind the findings of a payment or order, or is zero.
@@ -59,7 +62,7 @@ type Examiner struct {
 // Read takes a case in hand. It must be read again once anything has been added to it.
 func (e *Examiner) Read(key Key, c *Case) {
 	j, p := &e.judgement, &e.payment
-	j.Verdict = Verdict{Deadline: Never, Check: Check{Due: Never}, Overflowed: c.Overflowed, Postings: j.Postings[:0]}
+	j.Verdict = Verdict{Deadline: Never, Check: Check{Due: Never}, Overflowed: c.Overflowed, Postings: j.Postings[:0], IDHashes: j.IDHashes[:0]}
 	if e.inHand = c; key != j.key {
 		j.key, j.id = key, key.Identity()
 	}

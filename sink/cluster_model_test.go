@@ -195,12 +195,22 @@ func (c *replicaConn) Exec(ctx context.Context, statement string, args ...any) e
 		}
 		return nil
 	}
+	if words[0] != "INSERT" {
+		c.cluster.t.Errorf("the model cannot replicate %s", statement)
+	}
+	// A statement that reads would give other rows on another replica, so its rows are set aside and copied.
+	if strings.Contains(statement, "FROM") {
+		aside := c.options.Auth.Database + "." + testbed.UniqueName()
+		if err := c.Conn.Exec(ctx, "CREATE TABLE "+aside+" AS "+words[2]+" ENGINE = Memory"); err != nil {
+			return err
+		}
+		if err := c.Conn.Exec(ctx, strings.Replace(statement, words[2], aside, 1), args...); err != nil {
+			return err
+		}
+		statement, args = "INSERT INTO "+words[2]+" SELECT * FROM "+aside, nil
+	}
 	if err := c.Conn.Exec(ctx, statement, args...); err != nil {
 		return err
-	}
-	// Only a statement that reads no table gives the same rows wherever it is run.
-	if strings.Contains(statement, "FROM") {
-		c.cluster.t.Errorf("the model cannot replicate %s", statement)
 	}
 	return c.replicate(words[2], func(conn driver.Conn) error { return conn.Exec(context.Background(), statement, args...) })
 }

@@ -30,6 +30,8 @@ var (
 	creates = regexp.MustCompile(`^CREATE (?:OR REPLACE )?(TABLE|VIEW|MATERIALIZED VIEW) (?:IF NOT EXISTS )?(\w+)`)
 	engine  = regexp.MustCompile(`ENGINE = (\w*MergeTree)\b`)
 	word    = regexp.MustCompile(`\w+`)
+	// columnComment may use the name of a view as a plain word.
+	columnComment = regexp.MustCompile(`COMMENT '(?:[^'\\]|\\.)*'`)
 )
 
 var migrations = sync.OnceValue(func() (all []migration) {
@@ -79,7 +81,7 @@ var sources = sync.OnceValue(func() map[string][]string {
 		if created := creates.FindStringSubmatch(statement); created != nil && engine.MatchString(statement) {
 			sources[created[2]] = []string{created[2]}
 		} else if created != nil {
-			sources[created[2]] = tablesIn(statement, sources)
+			sources[created[2]] = tablesIn(columnComment.ReplaceAllString(statement, ""), sources)
 		}
 	}
 	return sources

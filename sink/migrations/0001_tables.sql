@@ -85,6 +85,9 @@ CREATE TABLE IF NOT EXISTS payment_rows (
     matched_by Enum8('' = 0, 'reference' = 1, 'provider_id' = 2, 'amount' = 3, 'none' = 6),
     postings String,
     batches Array(String),
+    id_hashes Array(UInt32),
+    day UInt16,
+    tally UInt64,
     first_at Int64,
     deadline Int64,
     check_due Int64,
@@ -93,12 +96,16 @@ CREATE TABLE IF NOT EXISTS payment_rows (
     awaits UInt8,
     since Int64,
     idle_since UInt16,
+    stored_at DateTime('UTC') MATERIALIZED nowInBlock(),
     INDEX by_reference reference TYPE bloom_filter(0.001) GRANULARITY 1,
     INDEX by_utr utr TYPE bloom_filter(0.001) GRANULARITY 1,
+    INDEX by_order order_id TYPE bloom_filter(0.01) GRANULARITY 1,
+    INDEX by_id id_hashes TYPE bloom_filter(0.01) GRANULARITY 1,
     INDEX by_batch batches TYPE bloom_filter(0.001) GRANULARITY 1,
     INDEX by_match matched_by TYPE minmax GRANULARITY 1,
     INDEX by_deadline deadline TYPE minmax GRANULARITY 1,
-    INDEX by_check_due check_due TYPE minmax GRANULARITY 1
+    INDEX by_check_due check_due TYPE minmax GRANULARITY 1,
+    INDEX by_stored_at stored_at TYPE minmax GRANULARITY 1
 ) ENGINE = ReplacingMergeTree(version)
 PARTITION BY toYYYYMM(born)
 ORDER BY (born, reference, provider, account, operation, subject, qualifier)

@@ -1,7 +1,7 @@
 -- Reads the layout that reconcile/posting.go describes. With a quarter of 0, only a date was given and at means nothing.
 CREATE VIEW IF NOT EXISTS posting_rows AS
 SELECT
-    provider, account, operation, subject, reference, matched_by, batches,
+    provider, account, operation, subject, reference, matched_by, batches, born,
     CAST(reinterpretAsInt8(substring(posting, 1, 1)), 'Enum8(\'collected\' = 1, \'refunded\' = 2, \'paid_out\' = 3, \'fees\' = 4, \'chargebacks\' = 5,
         \'adjustments\' = 6, \'exchanged\' = 7, \'settled\' = 8, \'awaited\' = 9, \'overdue\' = 10, \'unexplained\' = 11, \'reserved\' = 12)') AS measure,
     reinterpretAsDate(substring(posting, 2, 2)) AS day,
@@ -12,7 +12,7 @@ SELECT
     substring(posting, 8, 3) AS currency,
     intExp10(reinterpretAsUInt8(substring(posting, 11, 1))) AS units,
     reinterpretAsInt128(substring(posting, 12, 16)) AS minor
-FROM (SELECT * EXCEPT (currency) FROM payment_rows FINAL)
+FROM (SELECT * EXCEPT (currency, day) FROM payment_rows FINAL)
 ARRAY JOIN arrayMap(n -> substring(postings, 1 + 28 * n, 28), range(intDiv(length(postings), 28))) AS posting;
 
 CREATE VIEW IF NOT EXISTS tie_state_rows AS
