@@ -110,17 +110,17 @@ func StatusOf(err error) (status int, isRefusal bool) {
 }
 
 func (c Config) fail(call *call, route route, err error) {
-	if call.hasBegun {
-		if !errors.Is(err, errClientGone) {
-			c.Log.Error("request failed", "route", route.name, "error", err)
-		}
-		panic(http.ErrAbortHandler) // so that the client cannot take a part for the whole
+	if errors.Is(err, errClientGone) {
+		return
 	}
-	if status, isRefusal := StatusOf(err); isRefusal {
+	if status, isRefusal := StatusOf(err); isRefusal && !call.hasBegun {
 		refuse(call.w, call.Request, status, err.Error())
 		return
 	}
 	c.Log.Error("request failed", "route", route.name, "error", err)
+	if call.hasBegun {
+		panic(http.ErrAbortHandler) // so that the client cannot take a part for the whole
+	}
 	message := "ClickHouse or Kafka failed, or took too long: the service's log says more"
 	if route.role == access.Resolver {
 		message += "; the decision may yet be recorded, so look before you repeat it"

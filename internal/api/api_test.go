@@ -33,7 +33,15 @@ func TestEveryOperationAnswersAsTheFileSays(t *testing.T) {
 
 	s.advise()
 	s.decide()
+	s.sign()
 	s.match()
+	s.do("reader", "GET /v1/overview?days=7").want(http.StatusOK, `"days":7`, "CHF")
+	s.do("resolver", "GET /v1/rejected?limit=1").want(http.StatusOK, `"payload":"no event"`)
+	for _, role := range []string{"reader", "checker"} {
+		got := s.do(role, "GET /v1/rejected")
+		got.want(http.StatusOK, `"count":1`)
+		same(t, "showing a payload to a "+role, strings.Contains(got.body, "no event"), false)
+	}
 	s.do("checker", "GET /v1/me").want(http.StatusOK, `{"name":"a-checker","via":"token","role":"checker"}`)
 	same(t, "the file that is served", s.do("reader", "GET /v1/openapi.yaml").body, string(must(os.ReadFile("openapi.yaml"))(t)))
 
@@ -127,6 +135,15 @@ func (s *site) match() {
 	made := must(resolver.Match(ctx, desk.MatchRequest{Batches: []string{missing.ID}, Deposits: []string{unknown.ID}, Note: "the bank confirmed it"}))(t)
 	same(t, "the match's author", must(s.as("reader").Ties(ctx, desk.TieQuery{}))(t).Matches[0].Name, "a-resolver")
 	same(t, "the match that was undone", must(resolver.Unmatch(ctx, desk.UnmatchRequest{ID: made.ID}))(t).ID, made.ID)
+}
+
+func (s *site) sign() {
+	t, ctx := s.t, s.t.Context()
+	period := time.Now().AddDate(0, 0, -3).Format(time.DateOnly)
+	must(s.as("reader").Report(ctx, desk.ReportQuery{Period: time.Now().Format("2006-01")}))(t)
+	report := must(s.as("reader").Report(ctx, desk.ReportQuery{Period: period}))(t)
+	signed := must(s.as("resolver").Sign(ctx, desk.SignRequest{Period: period, Expect: report.Digest}))(t)
+	same(t, "the signer", signed.Signature.Name, "a-resolver")
 }
 
 func TestAnyReferenceOrNoteStaysItself(t *testing.T) {

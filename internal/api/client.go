@@ -26,7 +26,7 @@ type Client struct {
 // NewClient takes the service's address. The token and the certificates may be empty.
 func NewClient(address, token string, secure *tls.Config) *Client {
 	return &Client{strings.TrimSuffix(strings.TrimSuffix(address, "/"), "/v1"), strings.TrimSpace(token), &http.Client{
-		Transport: &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: secure, TLSHandshakeTimeout: 10 * time.Second, ResponseHeaderTimeout: 3 * time.Minute},
+		Transport: &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: secure, TLSHandshakeTimeout: 10 * time.Second, ResponseHeaderTimeout: 11 * time.Minute},
 		// A redirect would take the token elsewhere.
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}}

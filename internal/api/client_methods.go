@@ -55,3 +55,13 @@ func (c *Client) Match(ctx context.Context, r desk.MatchRequest) (desk.MatchOutc
 func (c *Client) Unmatch(ctx context.Context, r desk.UnmatchRequest) (desk.HandMatch, error) {
 	return unmatch.call(ctx, c, r)
 }
+
+// Report returns a period's report.
+func (c *Client) Report(ctx context.Context, q desk.ReportQuery) (desk.Report, error) {
+	return getReport.call(ctx, c, q)
+}
+
+// Sign stores a period's report.
+func (c *Client) Sign(ctx context.Context, r desk.SignRequest) (desk.Report, error) {
+	return sign.call(ctx, c, r)
+}

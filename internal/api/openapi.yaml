@@ -463,6 +463,27 @@ paths:
         "403": {$ref: '#/components/responses/Forbidden'}
         "404": {$ref: '#/components/responses/NotFound'}
         "503": {$ref: '#/components/responses/ServiceUnavailable'}
+  /v1/overview:
+    get:
+      operationId: getOverview
+      summary: Money at risk, ageing, the match rate, providers' health and files
+      description: The least role is reader.
+      parameters:
+        - name: days
+          in: query
+          description: 'how far back it goes: 30 unless given, and at most 366'
+          schema: {type: integer, minimum: 0}
+      responses:
+        "200":
+          description: Success.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Overview'}
+        "400": {$ref: '#/components/responses/BadRequest'}
+        "401": {$ref: '#/components/responses/Unauthorized'}
+        "403": {$ref: '#/components/responses/Forbidden'}
+        "404": {$ref: '#/components/responses/NotFound'}
+        "503": {$ref: '#/components/responses/ServiceUnavailable'}
   /v1/payments/{provider}/{reference}:
     get:
       operationId: getPayment
@@ -532,6 +553,85 @@ paths:
           content:
             application/json:
               schema: {$ref: '#/components/schemas/Checked'}
+        "400": {$ref: '#/components/responses/BadRequest'}
+        "401": {$ref: '#/components/responses/Unauthorized'}
+        "403": {$ref: '#/components/responses/Forbidden'}
+        "404": {$ref: '#/components/responses/NotFound'}
+        "409": {$ref: '#/components/responses/Conflict'}
+        "413": {$ref: '#/components/responses/RequestEntityTooLarge'}
+        "415": {$ref: '#/components/responses/UnsupportedMediaType'}
+        "503": {$ref: '#/components/responses/ServiceUnavailable'}
+  /v1/rejected:
+    get:
+      operationId: listRejected
+      summary: Records that could not be read, with their payloads for a resolver
+      description: The least role is reader.
+      parameters:
+        - name: topic
+          in: query
+          description: where they came from
+          schema: {type: string}
+        - name: reason
+          in: query
+          description: a group's reason
+          schema: {type: string}
+        - name: limit
+          in: query
+          description: 50 unless given, and at most 1000
+          schema: {type: integer, minimum: 0}
+        - name: offset
+          in: query
+          description: how many to pass over
+          schema: {type: integer, minimum: 0}
+      responses:
+        "200":
+          description: Success.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/RejectedPage'}
+        "400": {$ref: '#/components/responses/BadRequest'}
+        "401": {$ref: '#/components/responses/Unauthorized'}
+        "403": {$ref: '#/components/responses/Forbidden'}
+        "404": {$ref: '#/components/responses/NotFound'}
+        "503": {$ref: '#/components/responses/ServiceUnavailable'}
+  /v1/reports/{period}:
+    get:
+      operationId: getReport
+      summary: 'A period''s report: as it was signed, or else as things stand'
+      description: The least role is reader.
+      parameters:
+        - name: period
+          in: path
+          description: a day such as 2027-01-31, or a month such as 2027-01
+          required: true
+          schema: {type: string}
+      responses:
+        "200":
+          description: Success.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Report'}
+        "400": {$ref: '#/components/responses/BadRequest'}
+        "401": {$ref: '#/components/responses/Unauthorized'}
+        "403": {$ref: '#/components/responses/Forbidden'}
+        "404": {$ref: '#/components/responses/NotFound'}
+        "503": {$ref: '#/components/responses/ServiceUnavailable'}
+  /v1/signatures:
+    post:
+      operationId: sign
+      summary: Sign the report that you saw
+      description: The least role is resolver.
+      requestBody:
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/SignRequest'}
+        required: true
+      responses:
+        "200":
+          description: Success.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Report'}
         "400": {$ref: '#/components/responses/BadRequest'}
         "401": {$ref: '#/components/responses/Unauthorized'}
         "403": {$ref: '#/components/responses/Forbidden'}
@@ -638,6 +738,57 @@ components:
         application/json:
           schema: {$ref: '#/components/schemas/Problem'}
   schemas:
+    AgeBand:
+      description: AgeBand is the open findings of an age.
+      type: object
+      additionalProperties: false
+      properties:
+        age: {type: string}
+        at_risk:
+          type: array
+          items: {$ref: '#/components/schemas/Total'}
+        count: {type: integer, format: int64}
+        critical: {type: integer, format: int64}
+        max_days: {type: integer, format: int64}
+        min_days:
+          description: '`min_days` and `max_days` are for the filters older_than and newer_than. The last band has no `max_days`.'
+          type: integer
+          format: int64
+      required: [age, min_days, count, critical, at_risk]
+    Balance:
+      description: 'Balance is what one provider account owes us in one currency: opening + collected - refunds - payouts - chargebacks - fees + adjustments + exchanged - deposits - write_offs + recoveries + prior_periods - deferred = closing'
+      type: object
+      additionalProperties: false
+      properties:
+        account: {type: string}
+        adjustments: {type: string, pattern: '^-?\d+(\.\d+)?$'}
+        chargebacks: {type: string, pattern: '^-?\d+(\.\d+)?$'}
+        closing: {type: string, pattern: '^-?\d+(\.\d+)?$'}
+        collected: {type: string, pattern: '^-?\d+(\.\d+)?$'}
+        currency: {type: string}
+        deferred:
+          description: '`deferred` is of unsigned days, and came after a later period was signed. It counts after that one.'
+          type: string
+          pattern: ^-?\d+(\.\d+)?$
+        deposits: {type: string, pattern: '^-?\d+(\.\d+)?$'}
+        exchanged: {type: string, pattern: '^-?\d+(\.\d+)?$'}
+        fees: {type: string, pattern: '^-?\d+(\.\d+)?$'}
+        opening: {type: string, pattern: '^-?\d+(\.\d+)?$'}
+        parts:
+          description: '`parts` add up to `closing`.'
+          type: array
+          items: {$ref: '#/components/schemas/Part'}
+        payouts: {type: string, pattern: '^-?\d+(\.\d+)?$'}
+        prior_movements: {$ref: '#/components/schemas/Movements'}
+        prior_periods:
+          description: '`prior_periods` came, or was withdrawn, after its own period was signed. `prior_movements` says what it is made of.'
+          type: string
+          pattern: ^-?\d+(\.\d+)?$
+        provider: {type: string}
+        recoveries: {type: string, pattern: '^-?\d+(\.\d+)?$'}
+        refunds: {type: string, pattern: '^-?\d+(\.\d+)?$'}
+        write_offs: {type: string, pattern: '^-?\d+(\.\d+)?$'}
+      required: [provider, account, currency, opening, collected, refunds, payouts, chargebacks, fees, adjustments, exchanged, deposits, write_offs, recoveries, prior_periods, deferred, closing, parts]
     Batch:
       description: Batch is a row of the batches view. Days are written as 2027-01-31.
       type: object
@@ -718,6 +869,23 @@ components:
           enum: [not_at_provider, repeat_is_safe, already_paid, order_paid, already_refunded, reference_reused, reversed, failed, turned_away, customer_has_paid, sides_disagree, before_history, not_heard_of, in_flight, pending, awaiting_provider, too_soon, parked, other_in_doubt, overflowed, account_needed, just_changed, rejudging, behind, unproven, unavailable, error]
         summary: {type: string}
       required: [advice, reason, summary]
+    Day:
+      description: Day is one day's findings, by UTC, and its payments, by each provider's time zone.
+      type: object
+      additionalProperties: false
+      properties:
+        cleared: {type: integer, format: int64}
+        day: {type: string}
+        matched: {type: integer, format: int64}
+        opened:
+          description: '`opened` counts findings that opened again too. One that is resolved is not counted again when it clears.'
+          type: integer
+          format: int64
+        payments: {type: integer, format: int64}
+        resolved: {type: integer, format: int64}
+        unmatched: {type: integer, format: int64}
+        waiting: {type: integer, format: int64}
+      required: [day, opened, cleared, resolved, payments, matched, waiting, unmatched]
     Deposit:
       description: 'Deposit is a bank entry: a row of the deposits view, or one whose `state` is unlisted.'
       type: object
@@ -853,6 +1021,41 @@ components:
           type: array
           items: {$ref: '#/components/schemas/Step'}
       required: [headline, stories, more, timeline, findings]
+    Exposure:
+      description: Exposure is what is at risk at a provider in one currency. An order's findings have no provider.
+      type: object
+      additionalProperties: false
+      properties:
+        amount: {type: string, pattern: '^-?\d+(\.\d+)?$'}
+        count: {type: integer, format: int64}
+        critical: {type: integer, format: int64}
+        currency: {type: string}
+        kind: {type: string}
+        oldest_opened_at: {type: string, format: date-time}
+        provider: {type: string}
+      required: [provider, currency, amount, count, critical, oldest_opened_at]
+    Files:
+      description: Files says whether the reports and statements have arrived. Having no findings means nothing if one has not.
+      type: object
+      additionalProperties: false
+      properties:
+        imported:
+          description: '`imported` and `with_problems` count the files of the overview''s days that were not withdrawn.'
+          type: integer
+          format: int64
+        late_reports:
+          description: '`late_reports` are of any day, the oldest first.'
+          type: array
+          items: {$ref: '#/components/schemas/LateReport'}
+        latest:
+          description: '`latest` and `troubled` are the newest few of each. A problem is a failed or unfinished import, a row that could not be read, a file that does not add up, or a gap before it.'
+          type: array
+          items: {$ref: '#/components/schemas/ImportedFile'}
+        troubled:
+          type: array
+          items: {$ref: '#/components/schemas/ImportedFile'}
+        with_problems: {type: integer, format: int64}
+      required: [imported, with_problems, latest, troubled, late_reports]
     Finding:
       description: Finding is a row of the findings view.
       type: object
@@ -913,6 +1116,47 @@ components:
           description: '`via` is what vouches for the name: token, oidc, clickhouse or local.'
           type: string
       required: [id, state, author, via, at, note, tie]
+    ImportedFile:
+      description: ImportedFile is a row of the imports view.
+      type: object
+      additionalProperties: false
+      properties:
+        format: {type: string}
+        id: {type: string}
+        imported_at: {type: string, format: date-time}
+        name: {type: string}
+        problems:
+          type: array
+          items: {type: string}
+        rejected: {type: integer, format: int64}
+        rows: {type: integer, format: int64}
+        skipped:
+          description: '`skipped` are the batch or statement numbers that no file has, just before this one''s.'
+          type: array
+          items: {type: string}
+        state: {type: string}
+      required: [id, name, format, state, imported_at, rows, rejected, problems, skipped]
+    LateReport:
+      description: LateReport is a report that is overdue as a whole. Its Total counts payments.
+      type: object
+      additionalProperties: false
+      properties:
+        account: {type: string}
+        amount: {type: string, pattern: '^-?\d+(\.\d+)?$'}
+        count: {type: integer, format: int64}
+        currency: {type: string}
+        due: {type: string}
+        provider: {type: string}
+      required: [provider, account, due, currency, amount, count]
+    LeftOut:
+      description: LeftOut is how many entries each list of a report lacks.
+      type: object
+      additionalProperties: false
+      properties:
+        missing_files: {type: integer, format: int64}
+        open_findings: {type: integer, format: int64}
+        write_offs: {type: integer, format: int64}
+      required: [write_offs, open_findings, missing_files]
     MatchOutcome:
       description: MatchOutcome is what a MatchRequest did, or would do.
       type: object
@@ -948,6 +1192,35 @@ components:
         suggestion:
           description: '`suggestion` is the id of one, in place of both. It then needs no note.'
           type: string
+    MissingFile:
+      description: MissingFile is a reason to think that the figures are not whole.
+      type: object
+      additionalProperties: false
+      properties:
+        detail: {type: string}
+        kind:
+          description: '`kind` is late_report, skipped_number, failed_import, unfinished_import, rejected_rows or short_statement.'
+          type: string
+        name:
+          description: '`name` is that of the provider account, file or bank account.'
+          type: string
+      required: [kind, name, detail]
+    Movements:
+      description: Movements are what changes a balance.
+      type: object
+      additionalProperties: false
+      properties:
+        adjustments: {type: string, pattern: '^-?\d+(\.\d+)?$'}
+        chargebacks: {type: string, pattern: '^-?\d+(\.\d+)?$'}
+        collected: {type: string, pattern: '^-?\d+(\.\d+)?$'}
+        deposits: {type: string, pattern: '^-?\d+(\.\d+)?$'}
+        exchanged: {type: string, pattern: '^-?\d+(\.\d+)?$'}
+        fees: {type: string, pattern: '^-?\d+(\.\d+)?$'}
+        payouts: {type: string, pattern: '^-?\d+(\.\d+)?$'}
+        recoveries: {type: string, pattern: '^-?\d+(\.\d+)?$'}
+        refunds: {type: string, pattern: '^-?\d+(\.\d+)?$'}
+        write_offs: {type: string, pattern: '^-?\d+(\.\d+)?$'}
+      required: [collected, refunds, payouts, chargebacks, fees, adjustments, exchanged, deposits, write_offs, recoveries]
     Note:
       description: Note is a decision about a finding, as its history shows it.
       type: object
@@ -991,6 +1264,57 @@ components:
           type: integer
           format: int64
       required: [recorded, count, proposed, skipped, at_risk, findings, digest]
+    Overview:
+      description: Overview is what a finance team opens each morning.
+      type: object
+      additionalProperties: false
+      properties:
+        ageing:
+          description: '`ageing` has every band, the youngest first, and adds up to `at_risk`.'
+          type: array
+          items: {$ref: '#/components/schemas/AgeBand'}
+        at:
+          description: '`at` is when it was made, and `days` how many its figures by day and by provider go back, today included.'
+          type: string
+          format: date-time
+        at_risk:
+          description: '`at_risk` is by currency, and `by_severity` has all three, the most urgent first.'
+          type: array
+          items: {$ref: '#/components/schemas/Total'}
+        awaiting_approval: {type: integer, format: int64}
+        by_day:
+          description: '`by_day` has every one of those days, the oldest first.'
+          type: array
+          items: {$ref: '#/components/schemas/Day'}
+        by_kind:
+          type: array
+          items: {$ref: '#/components/schemas/Exposure'}
+        by_provider:
+          description: '`by_provider` adds up to `at_risk`. `by_kind` may add up to more, since a payment may have several kinds. Both are by currency, and then the largest first.'
+          type: array
+          items: {$ref: '#/components/schemas/Exposure'}
+        by_severity:
+          type: array
+          items: {$ref: '#/components/schemas/SeverityCount'}
+        days: {type: integer, format: int64}
+        files: {$ref: '#/components/schemas/Files'}
+        open: {type: integer, format: int64}
+        providers:
+          type: array
+          items: {$ref: '#/components/schemas/ProviderHealth'}
+        rejected:
+          description: '`rejected` counts the records that could not be read in the last 24 hours.'
+          type: integer
+          format: int64
+        rolled_up_at:
+          description: '`rolled_up_at` is how fresh the counts of payments and calls, and the late reports, are: they have all that was stored before it. It is nil until they are first made. All else is as of `at`.'
+          type: string
+          format: date-time
+        unassigned:
+          description: '`unassigned` findings have no assignee, and those `awaiting_approval` a write-off that was proposed.'
+          type: integer
+          format: int64
+      required: [at, days, open, at_risk, by_severity, by_provider, by_kind, ageing, unassigned, awaiting_approval, by_day, providers, files, rejected]
     Page:
       description: Page is some of the findings that a filter picks.
       type: object
@@ -1007,6 +1331,28 @@ components:
           type: array
           items: {$ref: '#/components/schemas/Finding'}
       required: [findings, count, at_risk]
+    Part:
+      description: Part is some of a closing balance.
+      type: object
+      additionalProperties: false
+      properties:
+        age_days: {type: integer, format: int64}
+        amount: {type: string, pattern: '^-?\d+(\.\d+)?$'}
+        class: {description: '`class` is in_transit, reserve, break or other.', type: string}
+        count:
+          description: '`count` is more than 1 where it stands for several that the list is too short for.'
+          type: integer
+          format: int64
+        kind:
+          description: '`kind` says what it is, such as awaiting_deposit or missing_settlement.'
+          type: string
+        reference:
+          description: '`reference` is a batch''s name or a deposit''s id, if it is of just one.'
+          type: string
+        since:
+          description: '`since` is its earliest day, if it has one, and `age_days` the days from then to the period''s end.'
+          type: string
+      required: [class, kind, reference, since, age_days, amount, count]
     Payment:
       description: Payment is where a payment stands, and whether it may be sent again.
       type: object
@@ -1044,6 +1390,68 @@ components:
           allOf:
             - {$ref: '#/components/schemas/Counsel'}
       required: [error]
+    ProviderHealth:
+      description: ProviderHealth sums the provider_reliability view for one provider.
+      type: object
+      additionalProperties: false
+      properties:
+        calls: {type: integer, format: int64}
+        checks: {type: integer, format: int64}
+        double_charges: {type: integer, format: int64}
+        failed: {type: integer, format: int64}
+        failed_checks: {type: integer, format: int64}
+        matched: {type: integer, format: int64}
+        mean_call_ms: {description: '`mean_call_ms` is 0 if no attempt gives its duration.', type: integer, format: int64}
+        payments: {type: integer, format: int64}
+        provider: {type: string}
+        timed_out_paid: {type: integer, format: int64}
+        timed_out_unknown: {type: integer, format: int64}
+        timed_out_unpaid: {type: integer, format: int64}
+        timeouts: {type: integer, format: int64}
+        unmatched: {type: integer, format: int64}
+        waiting: {type: integer, format: int64}
+      required: [provider, payments, matched, waiting, unmatched, failed, calls, timeouts, timed_out_paid, timed_out_unpaid, timed_out_unknown, double_charges, checks, failed_checks]
+    Reject:
+      description: Reject is a record that could not be read.
+      type: object
+      additionalProperties: false
+      properties:
+        offset: {type: integer, format: int64}
+        partition: {type: integer, format: int64}
+        payload: {description: '`payload` is left out for someone who only reads.', type: string}
+        reason: {type: string}
+        rejected_at: {type: string, format: date-time}
+        topic: {type: string}
+      required: [topic, partition, offset, rejected_at, reason]
+    RejectGroup:
+      description: RejectGroup counts the records of one topic that were rejected for one reason.
+      type: object
+      additionalProperties: false
+      properties:
+        count: {type: integer, format: int64}
+        latest: {type: string, format: date-time}
+        reason:
+          description: '`reason` has an ellipsis for each value that the records'' own reasons quote. It is what a RejectedQuery takes.'
+          type: string
+        topic: {type: string}
+      required: [topic, reason, count, latest]
+    RejectedPage:
+      description: RejectedPage is some of the last 30 days' rejected records, the newest first.
+      type: object
+      additionalProperties: false
+      properties:
+        count:
+          description: '`count` is of all that the query picks. `groups` are the largest among all records, whatever it picks.'
+          type: integer
+          format: int64
+        groups:
+          type: array
+          items: {$ref: '#/components/schemas/RejectGroup'}
+        has_payloads: {description: '`has_payloads` says whether this person is shown them.', type: boolean}
+        records:
+          type: array
+          items: {$ref: '#/components/schemas/Reject'}
+      required: [records, count, groups, has_payloads]
     Related:
       description: Related is another payment that bears on one.
       type: object
@@ -1061,6 +1469,49 @@ components:
           description: '`state` is unknown for one that Tieout has not heard of, too. It is never advice.'
           type: string
       required: [relation, provider, account, operation, reference, state]
+    Report:
+      description: Report rolls what each provider owes from a period's start to its end. Its JSON is a stored format too.
+      type: object
+      additionalProperties: false
+      properties:
+        balances:
+          type: array
+          items: {$ref: '#/components/schemas/Balance'}
+        cannot_sign:
+          description: '`cannot_sign` says why an unsigned report cannot be signed now, if so.'
+          type: string
+        digest: {description: '`digest` is of all the above.', type: string}
+        from: {description: '`from` and `until` are its first and last day, in `zone`.', type: string}
+        left_out:
+          description: '`left_out` counts what the lists are too short for. Every sum includes it.'
+          allOf:
+            - {$ref: '#/components/schemas/LeftOut'}
+        missing_files:
+          type: array
+          items: {$ref: '#/components/schemas/MissingFile'}
+        notes:
+          description: '`notes` are sentences that the reader needs.'
+          type: array
+          items: {type: string}
+        open_at_risk:
+          type: array
+          items: {$ref: '#/components/schemas/Total'}
+        open_findings:
+          description: '`open_findings` were open at the period''s end, the most urgent first. `open_at_risk` counts each payment once.'
+          type: array
+          items: {$ref: '#/components/schemas/Finding'}
+        period: {type: string}
+        signature:
+          description: '`signature` is there if the report is a signed snapshot.'
+          allOf:
+            - {$ref: '#/components/schemas/Signature'}
+        until: {type: string}
+        write_offs:
+          description: '`write_offs` has the recoveries too, oldest first.'
+          type: array
+          items: {$ref: '#/components/schemas/WriteOff'}
+        zone: {type: string}
+      required: [period, from, until, zone, balances, write_offs, open_findings, open_at_risk, missing_files, left_out, notes, digest]
     Request:
       description: Request is one decision about the findings that a filter picks.
       type: object
@@ -1105,6 +1556,37 @@ components:
           enum: [not_at_provider, repeat_is_safe, already_paid, order_paid, already_refunded, reference_reused, reversed, failed, turned_away, customer_has_paid, sides_disagree, before_history, not_heard_of, in_flight, pending, awaiting_provider, too_soon, parked, other_in_doubt, overflowed, account_needed, just_changed, rejudging, behind, unproven, unavailable, error]
         summary: {type: string}
       required: [advice, reason, summary]
+    SeverityCount:
+      description: SeverityCount is how many open findings have a severity.
+      type: object
+      additionalProperties: false
+      properties:
+        count: {type: integer, format: int64}
+        severity:
+          type: string
+          enum: [critical, warning, info]
+      required: [severity, count]
+    SignRequest:
+      description: SignRequest signs the report that a person saw.
+      type: object
+      additionalProperties: false
+      properties:
+        expect: {description: '`expect` is that report''s Digest.', type: string}
+        note: {type: string}
+        period: {type: string}
+      required: [period, expect]
+    Signature:
+      description: Signature is who signed a report.
+      type: object
+      additionalProperties: false
+      properties:
+        at: {type: string, format: date-time}
+        author: {type: string}
+        note: {type: string}
+        via:
+          description: '`via` is what vouches for the name: token, oidc, clickhouse or local.'
+          type: string
+      required: [author, via, at, note]
     Source:
       description: Source is where a step was read.
       type: object
@@ -1256,6 +1738,33 @@ components:
         id: {type: string}
         note: {type: string}
       required: [id]
+    WriteOff:
+      description: WriteOff is money that was given up, or with `recovery` came back into question.
+      type: object
+      additionalProperties: false
+      properties:
+        account: {type: string}
+        amount:
+          description: '`amount` is what it adds to its payment''s money that is written off, or takes back.'
+          type: string
+          pattern: ^-?\d+(\.\d+)?$
+        at: {type: string, format: date-time}
+        by:
+          description: '`by` approved the write-off, and `proposed_by` asked for it if that took two. For a recovery, `note` says what became of it.'
+          type: string
+        currency: {type: string}
+        finding_id: {type: string}
+        in_balance:
+          description: '`in_balance` is its share of the balance''s write_offs or recoveries: negative for money that we owed, and zero for a loss that the balance does not hold.'
+          type: string
+          pattern: ^-?\d+(\.\d+)?$
+        kind: {type: string}
+        note: {type: string}
+        proposed_by: {type: string}
+        provider: {type: string}
+        recovery: {type: boolean}
+        reference: {type: string}
+      required: [recovery, at, by, proposed_by, note, finding_id, kind, provider, account, reference, amount, in_balance, currency]
   securitySchemes:
     token:
       description: One of the service's tokens, or a JWT of its OpenID Connect issuer.

@@ -3,6 +3,7 @@ package api
 import (
 	"context"
 	_ "embed"
+	"fmt"
 
 	"github.com/tieout/tieout/internal/access"
 	"github.com/tieout/tieout/internal/desk"
@@ -19,11 +20,12 @@ var specification []byte
 var routes = []route{
 	getPayment.route, checkPayment.route, explain.route,
 	listFindings.route, exportFindings.route, getFinding.route, decide.route,
-	listTies.route, match.route, unmatch.route,
+	listTies.route, match.route, unmatch.route, getReport.route, sign.route,
+	getOverview.route, listRejected.route,
 	getCaller.route, constant(route{name: "getSpecification", request: "GET " + specificationPath, summary: "This file"}, "application/yaml", specification),
 }
 
-const usualPage = "50 unless given, and at most 1000"
+var usualPage = fmt.Sprintf("%d unless given, and at most %d", desk.PageSize, desk.MostPerPage)
 
 var (
 	getPayment = asking(route{
@@ -78,9 +80,29 @@ var (
 
 	unmatch = deciding(route{name: "unmatch", request: "POST /v1/matches/undo", summary: "Undo a match by hand"}, (*desk.Desk).Unmatch)
 
+	getReport = asking(route{
+		name: "getReport", request: "GET /v1/reports/{period}", lane: forExports, summary: "A period's report: as it was signed, or else as things stand",
+	}, (*desk.Desk).Report, func(q *desk.ReportQuery) []parameter {
+		return []parameter{text(&q.Period, "period", "a day such as 2027-01-31, or a month such as 2027-01")}
+	})
+
+	sign = deciding(route{name: "sign", request: "POST /v1/signatures", lane: forExports, summary: "Sign the report that you saw"}, (*desk.Desk).Sign)
+
+	getOverview = asking(route{
+		name: "getOverview", request: "GET /v1/overview", summary: "Money at risk, ageing, the match rate, providers' health and files",
+	}, (*desk.Desk).Overview, func(days *int) []parameter {
+		return []parameter{number(days, "days", fmt.Sprintf("how far back it goes: %d unless given, and at most %d", desk.OverviewDays, desk.MostOverviewDays))}
+	})
+
+	listRejected = asking(route{
+		name: "listRejected", request: "GET /v1/rejected", summary: "Records that could not be read, with their payloads for a resolver",
+	}, (*desk.Desk).Rejected, func(q *desk.RejectedQuery) []parameter {
+		return append([]parameter{text(&q.Topic, "topic", "where they came from"), text(&q.Reason, "reason", "a group's reason")}, paging(&q.Offset, &q.Limit, usualPage)...)
+	})
+
 	getCaller = asking(route{
 		name: "getCaller", request: "GET /v1/me", lane: forAdvice, summary: "Who the caller is taken for",
-	}, func(_ *desk.Desk, ctx context.Context, _ struct{}) (access.Caller, error) { //nolint:revive // it stands for a method
+	}, func(_ *desk.Desk, ctx context.Context, _ struct{}) (access.Caller, error) {
 		return access.From(ctx), nil
 	}, func(*struct{}) []parameter { return nil })
 )

@@ -16,4 +16,6 @@ type Service interface {
 	Ties(context.Context, TieQuery) (TiePage, error)
 	Match(context.Context, MatchRequest) (MatchOutcome, error)
 	Unmatch(context.Context, UnmatchRequest) (HandMatch, error)
+	Report(context.Context, ReportQuery) (Report, error)
+	Sign(context.Context, SignRequest) (Report, error)
 }

@@ -31,7 +31,7 @@ func (l *Lane) Wrap(next http.Handler, refuse access.Refuse) http.Handler {
 		case l.slots <- struct{}{}:
 			defer func() { <-l.slots }()
 		case <-r.Context().Done():
-			w.WriteHeader(http.StatusRequestTimeout)
+			refuse(w, r, http.StatusRequestTimeout, "the client hung up before its turn")
 			return
 		case <-time.After(l.wait):
 			w.Header().Set("Retry-After", "5")

@@ -55,7 +55,7 @@ func (s *Service) withAnalysts(mux *http.ServeMux, guard *access.Guard) (_ http.
 		Advice:  newLane(256, 16, 2*time.Second, 5*time.Second),
 		Checks:  newLane(64, 8, 2*time.Second, 5*time.Second),
 		Queries: newLane(4, 12, 10*time.Second, time.Minute),
-		Exports: newLane(2, 2, 2*time.Second, 10*time.Minute),
+		Exports: newLane(2, 6, 2*time.Second, 10*time.Minute),
 	}
 	if err != nil {
 		release()
