@@ -76,10 +76,39 @@ LEFT JOIN (
 ) AS d USING (id)
 SETTINGS join_use_nulls = 0;
 
-CREATE VIEW IF NOT EXISTS findings AS
+CREATE VIEW IF NOT EXISTS findings (
+    id String COMMENT 'The same across restarts, replays and reopening',
+    kind String COMMENT 'What is wrong, such as duplicate_charge',
+    provider String COMMENT 'The provider. Empty for an order',
+    account String COMMENT 'Our account there',
+    operation String COMMENT 'payment, payout or refund',
+    reference String COMMENT 'The payment\'s reference, a batch\'s name or a deposit\'s id. Empty for an order',
+    order_id String COMMENT 'The order, if the attempts name one',
+    status String COMMENT 'open, resolved by a person, or cleared by the events',
+    severity String COMMENT 'critical, warning or info',
+    action String COMMENT 'What to do, such as refund',
+    amount_at_risk Decimal(38, 4) COMMENT 'What could be lost. A total counts each payment once, at its largest',
+    currency String COMMENT 'The currency of the amount at risk',
+    expected Nullable(Decimal(38, 4)) COMMENT 'What our books say, or NULL with no attempt. For an order, its total. For a fee, refund or deposit, what it should be',
+    expected_currency String COMMENT 'The currency of expected',
+    actual Nullable(Decimal(38, 4)) COMMENT 'What was collected. For a settlement finding, the sum of the lines, fees, refunds or deposits',
+    actual_currency String COMMENT 'The currency of actual',
+    summary String COMMENT 'One sentence on what happened',
+    opened_at DateTime64(3, 'UTC') COMMENT 'When Tieout last saw it open',
+    cleared_at Nullable(DateTime64(3, 'UTC')) COMMENT 'When Tieout saw it clear',
+    assignee String COMMENT 'Who has it in hand',
+    reason String COMMENT 'Why it was resolved: timing, refunded, booked, provider_corrected, written_off or test. It stays when the finding clears',
+    note String COMMENT 'What was written with the resolution',
+    resolved_by String COMMENT 'Who resolved it',
+    resolved_at Nullable(DateTime64(3, 'UTC')) COMMENT 'When it was resolved',
+    proposed_by String COMMENT 'Who has asked to write it off, while that waits for a second person',
+    reopened Bool COMMENT 'It was resolved once, and a person or new evidence has undone that'
+) AS
 SELECT * EXCEPT (holds, key, causes, in_balance, grew_at, happened_at, judged_at, decided_at) FROM finding_state_rows;
 
-CREATE VIEW IF NOT EXISTS open_findings AS
+CREATE VIEW IF NOT EXISTS open_findings (
+    COLUMNS OF findings
+) AS
 SELECT * EXCEPT (holds, key, causes, in_balance, grew_at, happened_at, judged_at, decided_at) FROM finding_state_rows WHERE holds AND status = 'open';
 
 -- What the findings view has shown, added to by the leader. A row is written again, as it was, once Kafka has it.
@@ -121,8 +150,14 @@ CREATE TABLE IF NOT EXISTS finding_change_rows (
 ORDER BY (id, version)
 SETTINGS fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1;
 
-CREATE VIEW IF NOT EXISTS finding_changes AS
-SELECT * EXCEPT (in_balance, digest) FROM finding_change_rows FINAL;
+CREATE VIEW IF NOT EXISTS finding_changes (
+    version UInt64 COMMENT 'Rises with each change to one finding',
+    change String COMMENT 'opened, changed, resolved, cleared or reopened. The other columns are as they then stood',
+    changed_at DateTime64(3, 'UTC') COMMENT 'When that happened',
+    published Bool COMMENT 'The findings topic has it',
+    COLUMNS OF findings
+) AS
+SELECT version, change, changed_at, published, * EXCEPT (version, change, changed_at, published, in_balance, digest) FROM finding_change_rows FINAL;
 
 CREATE VIEW IF NOT EXISTS open_findings_at AS
 SELECT * EXCEPT (version, change, changed_at, published) FROM finding_changes
