@@ -48,6 +48,7 @@ var (
 // Error codes of the server.
 const (
 	codeNoMacro         = 139
+	codeReadOnly        = 164
 	codeRequirePassword = 194
 	codeAccessDenied    = 497
 	codeBadCredentials  = 516
@@ -223,6 +224,9 @@ func (s *Server) ClockLead(ctx context.Context) (lead time.Duration, err error) 
 }
 
 func (s *Server) explain(err error) error {
+	if hasCode(err, codeReadOnly) {
+		return fmt.Errorf("%w (readonly = 1 forbids the settings that queries carry: to only read, have readonly = 2, or no grant but SELECT)", ErrRefused)
+	}
 	if hasCode(err, codeRequirePassword, codeAccessDenied, codeBadCredentials) {
 		reason, _, _ := strings.Cut(err.Error(), "\n")
 		return fmt.Errorf("%w (%s)", ErrRefused, reason)

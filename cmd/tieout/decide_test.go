@@ -3,6 +3,7 @@ package main
 import (
 	"encoding/csv"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os/user"
 	"regexp"
@@ -11,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/tieout/tieout/internal/desk"
+	"github.com/tieout/tieout/internal/service"
 	"github.com/tieout/tieout/internal/settings"
 	"github.com/tieout/tieout/internal/testbed"
 )
@@ -125,4 +127,30 @@ func wantOpenToItsUser(t *testing.T, d *deployment, printed string, times int) {
 	current, err := user.Current()
 	testbed.Check(t, err)
 	d.want("SELECT author, via, count() FROM decisions GROUP BY ALL", fmt.Sprint(current.Username, " local ", times))
+}
+
+func TestADSNThatMayOnlySelectDoesForReading(t *testing.T) {
+	t.Parallel()
+	const user = `<clickhouse><profiles><level_N><readonly>_N</readonly></level_N></profiles><users><analyst_N><password/><networks><ip>127.0.0.1</ip></networks>
+		<profile>level_N</profile><grants><query>GRANT SELECT ON books.*</query></grants></analyst_N></users></clickhouse>`
+	engine := testbed.OwnClickHouse(t, map[string]string{"users.d/1.xml": strings.ReplaceAll(user, "_N", "1"), "users.d/2.xml": strings.ReplaceAll(user, "_N", "2")})
+	d := newDeployment(t)
+	d.DSN = engine.DSN("books")
+	d.send(d.Names.Feed, chargedTwice("R1")...)
+	d.start("", 0).rest()
+	with(settings.Settings{ClickHouseDSN: "clickhouse://analyst1@" + engine.Addr() + "/books"}, "findings").wantOneLine(t, "readonly = 2")
+
+	s := d.Settings()
+	s.ClickHouseDSN = "clickhouse://analyst2@" + engine.Addr() + "/books"
+	with(s, "findings").wantSaid(t, exitClean, "duplicate_charge")
+	analysts, err := service.OpenDesk(t.Context(), s)
+	testbed.Check(t, err)
+	defer analysts.DB.Close() //nolint:errcheck // it was only read
+	_, explainErr := analysts.Explain(t.Context(), desk.Search{Text: "R1"})
+	_, tiesErr := analysts.Ties(t.Context(), desk.TieQuery{})
+	_, reportErr := analysts.Report(t.Context(), desk.ReportQuery{Period: hourAgo.Format("2006-01")})
+	testbed.Check(t, errors.Join(explainErr, tiesErr, reportErr))
+
+	with(s, "comment", "--reference=R1", "--note=seen", "--yes").wantOneLine(t, "is recorded, and will show")
+	d.await("SELECT author, via FROM decisions", "analyst2 clickhouse")
 }
