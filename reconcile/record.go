@@ -112,6 +112,16 @@ func (r *Record) Adopt(p Published) bool {
 	return true
 }
 
+// HeldBack returns the kinds of finding that are to open once a later time is proven.
+func (r *Record) HeldBack() (kinds []Kind) {
+	for _, w := range r.waiting {
+		if !slices.ContainsFunc(r.Open, func(p Published) bool { return p.slot() == w.slot }) {
+			kinds = append(kinds, w.kind)
+		}
+	}
+	return kinds
+}
+
 // Senders returns the cases that have sent a link.
 func (r *Record) Senders() iter.Seq[Key] {
 	return func(yield func(Key) bool) {

@@ -81,7 +81,7 @@ type Takings struct {
 	// Charges counts the transactions that stand, and Reversals those that were taken back. InParts means that the charges only make up the amount.
 	Charges, Reversals int
 	InParts            bool
-	// Confirmed means that the provider shows the money, and not only our books.
+	// Confirmed means that the provider has said how it ended, and not only our books.
 	Confirmed bool
 	// InDoubt means that it is unpaid as far as is known, and may yet prove paid.
 	InDoubt             bool
@@ -96,7 +96,7 @@ func (q *Inquiry) Takings(key Key) Takings { return q.payment(key).takings() }
 func (p *payment) takings() Takings {
 	currency := p.collected.Currency
 	t := Takings{
-		Confirmed: p.view.stand == viewCollected, InDoubt: p.mayProvePaid(), Collected: p.collected,
+		Confirmed: !p.view.undecided(), InDoubt: p.mayProvePaid(), Collected: p.collected,
 		Refunded: Money{p.refunded(currency), currency}, Excess: Money{p.excessCharged().over(p.refundsLeft(currency)), currency},
 	}
 	for i := range p.view.transactions {

@@ -43,6 +43,7 @@ var commands = []command{
 	{"check", "[--config F] [--mapping M] [--provider P] [--at TIME] [--format table|csv|jsonl] FILE...", "Apply the rules to events, reports and bank statements, with no servers", check},
 	{"import", "[--config F] [--mapping M] [--provider P] [--dry-run] [--withdraw] FILE...", "Publish events, reports and bank statements to Kafka", importFiles},
 	{"findings", "[FILTERS] [--sort S] [--limit N] [--format table|csv|jsonl] [ID...]", "List findings, or show what people have decided about some", listFindings},
+	{"explain", "[--provider P] [--account A] [--format text|json] REFERENCE...", "Tell the story of a payment, by its reference, order, provider's id, UTR or finding", explain},
 	{"resolve", "--reason R [--note N] [--dry-run] [FILTERS [--yes]] [ID...]", "Close findings, and say why", resolve},
 	{"reopen", "[--note N] [--dry-run] [FILTERS [--yes]] [ID...]", "Open resolved findings again", reopen},
 	{"assign", "--to NAME [--note N] [--dry-run] [FILTERS [--yes]] [ID...]", "Give findings to someone", assign},

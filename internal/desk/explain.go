@@ -11,6 +11,7 @@ import (
 	"github.com/tieout/tieout/feeds/decode"
 	"github.com/tieout/tieout/internal/words"
 	"github.com/tieout/tieout/reconcile"
+	"github.com/tieout/tieout/sink"
 )
 
 // Search asks for all that a text names.
@@ -51,7 +52,7 @@ func (d *Desk) Explain(ctx context.Context, search Search) (Explanation, error) 
 	}
 	e := Explanation{More: len(cases) > MostStories}
 	cases = cases[:min(len(cases), MostStories)]
-	q, err := d.look(ctx, false, func(q *inquiry) (payments []reconcile.Key) {
+	q, err := d.look(ctx, false, func(*inquiry) (payments []reconcile.Key) {
 		for _, c := range cases {
 			if c.Key.Subject() == reconcile.SubjectPayment {
 				payments = append(payments, c.Key)
@@ -79,7 +80,9 @@ func (d *Desk) Explain(ctx context.Context, search Search) (Explanation, error) 
 		return Explanation{}, err
 	}
 	slices.SortStableFunc(e.Stories, func(a, b Story) int { return slices.Index(Charges, a.Charged) - slices.Index(Charges, b.Charged) })
-	e.Headline = e.headline()
+	if e.Headline = e.headline(); q.isBehind {
+		e.Headline += " Tieout is behind, so this may have changed."
+	}
 	return e, nil
 }
 
@@ -93,8 +96,8 @@ func (s Search) tidied() (Search, error) {
 var findingID = regexp.MustCompile(`^[0-9a-fA-F]{20}$`)
 
 // find returns the payments and provider's ids that a text names, and a search for the batch or deposit that it may.
-func (d *Desk) find(ctx context.Context, search Search) (cases []namedCase, ties Search, err error) {
-	if cases, err = d.namedBy(ctx, search.Text, mostNamed); err != nil {
+func (d *Desk) find(ctx context.Context, search Search) (cases []sink.Named, ties Search, err error) {
+	if cases, err = d.DB.NamedBy(ctx, search.Text, mostNamed); err != nil {
 		return nil, search, err
 	}
 	var ids []string
@@ -111,13 +114,13 @@ func (d *Desk) find(ctx context.Context, search Search) (cases []namedCase, ties
 			var payments []reconcile.Key
 			err = q.complete(ctx, func() { payments = slices.Collect(q.Record(f.key).Senders()) })
 			for _, key := range payments {
-				cases = append(cases, namedCase{Key: key, By: "finding"})
+				cases = append(cases, sink.Named{Key: key, By: "finding"})
 			}
 		default:
-			cases = append(cases, namedCase{Key: f.key, By: "finding"})
+			cases = append(cases, sink.Named{Key: f.key, By: "finding"})
 		}
 	}
-	return slices.DeleteFunc(cases, func(c namedCase) bool {
+	return slices.DeleteFunc(cases, func(c sink.Named) bool {
 		id := c.Key.Identity()
 		isWanted := id.Subject == reconcile.SubjectPayment || id.Subject == reconcile.SubjectTransaction || c.By == "finding"
 		return !isWanted || cmp.Or(search.Provider, id.Provider) != id.Provider || cmp.Or(search.Account, id.Account) != id.Account
@@ -125,7 +128,7 @@ func (d *Desk) find(ctx context.Context, search Search) (cases []namedCase, ties
 }
 
 // tell fills in what the cases hold, and returns the ids that findings of those which are no payment can have.
-func (q *inquiry) tell(e *Explanation, cases []namedCase) (loose []string) {
+func (q *inquiry) tell(e *Explanation, cases []sink.Named) (loose []string) {
 	e.Stories, e.Timeline = []Story{}, []Step{}
 	for _, c := range cases {
 		switch {

@@ -1,23 +1,125 @@
 package desk_test
 
 import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/tieout/tieout/internal/desk"
 	"github.com/tieout/tieout/internal/testbed"
+	"github.com/tieout/tieout/reconcile"
 )
 
-func TestADoubleChargeIsExplainedAndNeverRetried(t *testing.T) {
-	o := newOffice(t, "")
-	o.send(append(doubleCharge("R1"), event("R2", 0, `"outcome":"timeout"`), event("R2", 9, `"status":"not_found"`))...)
-	e, err := o.Explain(t.Context(), desk.Search{Text: "R1"})
-	testbed.Check(t, err)
-	if s := e.Stories[0]; s.Charged != desk.ChargedTwice || len(s.Findings) != 1 || len(s.Timeline) != 3 || s.Payment.Retry.Advice != "do_not_retry" {
-		t.Errorf("got %+v", e)
+func (o *office) explain(search desk.Search) (e desk.Explanation) {
+	o.t.Helper()
+	testbed.Await(o.t, "an explanation that is not behind", func() bool {
+		var err error
+		e, err = o.Explain(o.t.Context(), search)
+		testbed.Check(o.t, err)
+		return e.Stories[0].Payment.Retry.Ground != reconcile.GroundBehind
+	})
+	return e
+}
+
+func TestTheFirstLineSaysWhetherTheCustomerWasChargedTwice(t *testing.T) {
+	o := newOffice(t, "providers: {agent: {customer_pays_first: true}}")
+	const booked, timedOut = `"outcome":"succeeded"`, `"outcome":"timeout"`
+	of := func(order, says string) string { return fmt.Sprintf(`"order_id":%q,%s`, order, says) }
+	half := func(event string) string { return strings.Replace(event, "100.00", "50.00", 1) }
+	events := slices.Concat(doubleCharge("twice"), doubleCharge("refunded"), doubleCharge("resolved"), doubleCharge("voided"), denied("denied", ""), []string{
+		event("back", 9, booked+`,"operation":"refund","original_reference":"refunded"`), event("voided", 9, `"status":"reversed","provider_id":"ch_2"`),
+		event("once", 0, booked), event("once", 1, `"status":"succeeded","provider_id":"tx_once","utr":"UTR123"`),
+		event("unconfirmed", 0, booked), event("lost", 0, timedOut), event("declined", 0, `"outcome":"failed"`),
+		event("parts", 0, booked), half(charge("parts", 3)), half(charge("parts", 4)),
+		event("reversed", 0, `"outcome":"reversed"`), event("reversed", 1, `"status":"reversed"`),
+		event("A1", 0, of("paid twice", booked)), event("A2", 1, of("paid twice", booked)),
+		event("B1", 0, of("second try", `"outcome":"failed"`)), event("B2", 1, of("second try", booked)),
+		event("C1", 0, of("in doubt", timedOut)), event("C2", 1, of("in doubt", booked)),
+		event("D1", 0, of("unequal", booked)), half(event("D2", 1, of("unequal", booked))),
+		event("E1", 0, of("split", booked+`,"order_amount":200`)), event("E2", 1, of("split", booked)),
+		strings.Replace(event("cash", 0, `"outcome":"failed"`), "acme", "agent", 1),
+		event("G1", 0, of("rivals", timedOut)), event("G1", 9, `"status":"not_found"`), event("G2", 1, of("rivals", timedOut)),
+		event("shared", 0, booked), event("shared", 0, timedOut+`,"account":"shop"`),
+	})
+	for i := range desk.MostStories + 1 {
+		events = append(events, event(fmt.Sprint("F", i), i, of("crowded", `"outcome":"failed"`)))
 	}
-	checked, err := o.Check(t.Context(), desk.PaymentQuery{Provider: "acme", Reference: "R2"})
-	testbed.Check(t, err)
-	if checked.Retry.Advice != "retry_same_reference" || checked.Call.Result != "no_status_client" || len(checked.Findings) != 1 {
-		t.Errorf("got %+v", checked)
+	for i := range 300 {
+		events = append(events, event("long", i, timedOut))
+	}
+	o.send(events...)
+	o.decide(resolving("refunded", "resolved"))
+
+	for text, want := range map[string]string{
+		"twice":       "Charged twice: the provider put through 200.00 USD under one reference, and Tieout has seen no refund of the extra 100.00 USD.",
+		"refunded":    "Charged twice: the provider put through 200.00 USD under one reference, and the excess has been refunded.",
+		"resolved":    "Charged twice: the provider put through 200.00 USD under one reference, and Tieout has seen no refund of the extra 100.00 USD. That was resolved as refunded on ",
+		"voided":      "Charged twice, and put right: the provider reversed 1, and 100.00 USD stands.",
+		"back":        "Refunded once: 100.00 USD by our books, which the provider has not confirmed.",
+		"once":        "Charged once: 100.00 USD.",
+		"UTR123":      "Charged once: 100.00 USD.",
+		"unconfirmed": "Charged once: 100.00 USD by our books, which the provider has not confirmed.",
+		"parts":       "Charged once: 100.00 USD, in 2 parts.",
+		"lost":        "Not known yet: this payment may or may not have gone through.",
+		"denied":      "Not charged: this payment took nothing.",
+		"declined":    "Not charged, by our books: they show this payment as failed, and the provider has not said.",
+		"reversed":    "Not charged in the end: the provider reversed this payment.",
+		"cash":        "Paid once, to us: the provider has not recorded this payment.",
+		"A1":          "Charged twice: order paid twice was paid by 2 payments, for 200.00 USD in all, and Tieout has seen no refund of the extra 100.00 USD.",
+		"paid twice":  "Charged twice: order paid twice was paid by 2 payments",
+		"B1":          "Charged once: this payment took nothing, and order second try was paid by 1 payment, for 100.00 USD in all.",
+		"C2":          "Charged once so far: order in doubt was paid by 1 payment, for 100.00 USD in all, and another may have gone through too.",
+		"unequal":     "Perhaps charged twice: order unequal was paid by 2 payments that differ, and may have been paid in parts.",
+		"split":       "Charged once, in parts: order split was paid by 2 payments, for 200.00 USD in all.",
+		"shared":      "2 payments match, which may be different people's. The most pressing is shared at acme/shop. Not known yet",
+	} {
+		if got := o.explain(desk.Search{Text: text}).Headline; !strings.HasPrefix(got, want) {
+			t.Errorf("%s:\n got %s\nwant %s", text, got, want)
+		}
+	}
+
+	resolved := o.explain(desk.Search{Text: "resolved"}).Stories[0]
+	if f := resolved.Findings[0]; len(f.Decisions) != 1 || fmt.Sprint(f.Evidence, resolved.Next) != "[0 1 2] [Nothing needs doing.]" {
+		t.Errorf("once resolved: %+v, and %q", f, resolved.Next)
+	}
+	if s := o.explain(desk.Search{Text: "G1"}).Stories[0]; s.Findings[0].Action != "retry_same_reference" || len(s.Next) != 1 ||
+		s.Next[0] != s.Findings[0].ToDo || !strings.HasPrefix(s.Next[0], "Do not send it again yet.") {
+		t.Errorf("beside a payment in doubt: %+v, and %q", s.Findings, s.Next)
+	}
+	ofOrder := o.explain(desk.Search{Text: "A1"}).Stories[0].Findings[0]
+	if e := o.explain(desk.Search{Text: strings.ToUpper(ofOrder.ID)}); len(e.Stories) != 2 || e.Stories[0].NamedBy != "finding" || e.Stories[0].Related[0].Relation != reconcile.SameOrder {
+		t.Errorf("the order's finding names %+v", e.Stories)
+	}
+	if related := o.explain(desk.Search{Text: "refunded"}).Stories[0].Related; len(related) != 1 || related[0].Reference != "back" {
+		t.Errorf("related are %+v", related)
+	}
+	if e := o.explain(desk.Search{Text: "shared", Provider: "ACME", Account: "shop"}); len(e.Stories) != 1 {
+		t.Errorf("one account has %d stories", len(e.Stories))
+	}
+	if e := o.explain(desk.Search{Text: "crowded"}); len(e.Stories) != desk.MostStories || !e.More {
+		t.Errorf("a crowded order has %d stories", len(e.Stories))
+	}
+	if s := o.explain(desk.Search{Text: "long"}).Stories[0]; len(s.Timeline) != 200 || s.StepsLeftOut != 100 || s.Timeline[199].At.Sub(anHourAgo).Seconds() != 299 {
+		t.Errorf("a long timeline has %d steps, and leaves out %d", len(s.Timeline), s.StepsLeftOut)
+	}
+	for search, want := range map[desk.Search]error{{Text: "' OR 1 --"}: desk.ErrNotFound, {Text: "once", Provider: "other"}: desk.ErrNotFound, {Text: " "}: desk.ErrInvalid} {
+		if _, err := o.Explain(t.Context(), search); !errors.Is(err, want) {
+			t.Errorf("%+v gave %v", search, err)
+		}
+	}
+}
+
+func TestEveryTermHasItsPlainWords(t *testing.T) {
+	for _, list := range []struct {
+		terms []string
+		words map[string]desk.Wording
+	}{{reconcile.Kinds, desk.KindWords}, {reconcile.Actions, desk.ActionWords}, {reconcile.States, desk.StateWords}} {
+		for _, term := range list.terms {
+			if w := list.words[term]; w.Title == "" || !strings.HasSuffix(w.Text, ".") {
+				t.Errorf("%s is %+v", term, w)
+			}
+		}
 	}
 }

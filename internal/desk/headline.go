@@ -49,7 +49,7 @@ func (q *inquiry) headline(key reconcile.Key) (Charged, string) {
 
 	switch {
 	case t.Charges > 1 && !t.InParts:
-		return ChargedTwice, fmt.Sprintf("%s %s: the provider put it through %s, for %s in all%s.", verb, times(t.Charges), times(t.Charges), t.Collected, excess(t.Excess, t.Refunded))
+		return ChargedTwice, fmt.Sprintf("%s %s: the provider put through %s under one reference%s.", verb, times(t.Charges), t.Collected, excess(t.Excess, t.Refunded))
 	case order.Overpaid && !order.Unsure:
 		return ChargedTwice, fmt.Sprintf("%s %s: %s%s.", verb, times(order.Paid), ofOrder, excess(order.Excess, order.Collected))
 	case order.Unsure && order.Paid > 1:
@@ -75,6 +75,8 @@ func (q *inquiry) headline(key reconcile.Key) (Charged, string) {
 		return ChargedNever, fmt.Sprintf("Not %s in the end: the provider reversed this %s.", strings.ToLower(verb), noun)
 	case q.Policy.For(key.Identity().Provider).CustomerPaysFirst && operation == reconcile.Payment:
 		return ChargedOnce, "Paid once, to us: the provider has not recorded this payment."
+	case !t.Confirmed:
+		return ChargedNever, fmt.Sprintf("Not %s, by our books: they show this %s as failed, and the provider has not said.", strings.ToLower(verb), noun)
 	}
 	return ChargedNever, fmt.Sprintf("Not %s: this %s took nothing.", strings.ToLower(verb), noun)
 }
@@ -82,7 +84,7 @@ func (q *inquiry) headline(key reconcile.Key) (Charged, string) {
 func excess(left, refunded reconcile.Money) string {
 	switch {
 	case !left.Amount.IsZero():
-		return fmt.Sprintf(", and %s too much has not been seen to go back", left)
+		return fmt.Sprintf(", and Tieout has seen no refund of the extra %s", left)
 	case refunded.Amount.IsZero():
 		return ""
 	}

@@ -89,7 +89,8 @@ var (
 		reconcile.StatusReversed:  "The provider reversed it",
 		reconcile.StatusNotFound:  "The provider has no record of it",
 	}
-	sourceWords = map[string]string{
+	ignoredWords = map[string]string{"withdrawn": ", which was withdrawn, so this does not count", "copy": ", a copy that counts only once"}
+	sourceWords  = map[string]string{
 		reconcile.SourceCheck: "a status check", reconcile.SourceWebhook: "a webhook", reconcile.SourceFeed: "the provider's feed",
 	}
 )
@@ -179,6 +180,7 @@ func (d *Desk) describeSources(ctx context.Context, steps []*Step) (err error) {
 		if s.MatchedBy != "" {
 			s.Summary = strings.TrimPrefix(s.Summary+", matched by "+spaced(s.MatchedBy), ", ")
 		}
+		s.Summary += ignoredWords[step.Ignored]
 	}
 	return err
 }

@@ -26,9 +26,9 @@ type Story struct {
 	// Next says what to do, in order.
 	Next []string `json:"next"`
 
-	// possible has the id of every finding that it can have, and due the kinds that the rule gives it now.
+	// possible has the id of every finding that it can have.
 	possible []string
-	due      []string
+	heldBack []reconcile.Kind
 }
 
 // Related is another payment that bears on one.
@@ -60,13 +60,11 @@ func (q *inquiry) story(key reconcile.Key) Story {
 	for _, r := range relatives[:min(len(relatives), mostRelated)] {
 		s.Related = append(s.Related, Related{r.Relation, briefOf(r.Key.Identity(), q.Review(r.Key).Verdict)})
 	}
-	r := q.Review(key)
-	for _, f := range r.Findings {
-		s.due = append(s.due, f.Kind.String())
-	}
-	if r.Order != "" {
+	s.heldBack = q.Record(key).HeldBack()
+	if r := q.Review(key); r.Order != "" {
 		ofOrder := reconcile.Finding{Kind: reconcile.DuplicateOrder, AtRisk: reconcile.Money{Currency: r.Currency}}
 		s.possible = append(s.possible, ofOrder.ID(r.Order))
+		s.heldBack = append(s.heldBack, q.Record(r.Order).HeldBack()...)
 	}
 	return s
 }
@@ -103,6 +101,11 @@ func (d *Desk) finish(ctx context.Context, s *Story, findings []Finding) error {
 		return err
 	}
 	s.Payment.Findings = slices.DeleteFunc(findings, isCleared)
+	for i := range s.Findings { // the advice knows more than a finding
+		if s.Findings[i].advisesRetry() {
+			s.Findings[i].ToDo = s.Payment.Retry.inWords()
+		}
+	}
 	s.Next = s.next()
 	for _, f := range s.Payment.Findings {
 		if f.Status == "resolved" && (f.Action == reconcile.ActionRefund.String() || f.Action == reconcile.ActionRecover.String()) {
@@ -136,28 +139,37 @@ func (d *Desk) explainFindings(ctx context.Context, findings []Finding, timeline
 	return explained, nil
 }
 
-// next never says to retry unless the advice does, which knows more than a finding.
+func (f *Finding) advisesRetry() bool { return f.Action == reconcile.ActionRetrySameReference.String() }
+
+func (r Retry) inWords() string {
+	switch r.Advice {
+	case reconcile.AdviceRetry:
+		return r.Summary
+	case reconcile.AdviceWait:
+		return "Do not send it again yet. " + r.Summary
+	}
+	return "Do not send it again. " + r.Summary
+}
+
 func (s *Story) next() (next []string) {
-	retry := s.Payment.Retry
 	for _, f := range s.Findings {
-		if f.Status == "open" && f.Action != reconcile.ActionRetrySameReference.String() {
+		if f.Status == "open" && !f.advisesRetry() {
 			next = append(next, toDo(f))
 		}
 	}
-	for _, kind := range s.due {
-		if !slices.ContainsFunc(s.Payment.Findings, func(f Finding) bool { return f.Kind == kind }) {
-			next = append(next, fmt.Sprintf("Look again shortly: a finding is about to open (%s).", KindWords[kind].Title))
+	for _, kind := range s.heldBack {
+		next = append(next, fmt.Sprintf("%s: this finding is about to open, so look again shortly.", KindWords[kind.String()].Title))
+	}
+	for _, step := range s.Timeline {
+		if standing := reconcile.Standing(step.Result); standing == reconcile.Missing || standing == reconcile.Mismatched {
+			next = append(next, step.Summary+": see the batch's own findings.")
 		}
 	}
-	switch {
-	case retry.Advice == reconcile.AdviceRetry:
-		next = append(next, retry.Summary)
-	case retry.Advice == reconcile.AdviceWait:
-		next = append(next, "Do not send it again yet. "+retry.Summary)
-	case retry.Ground != reconcile.GroundAlreadyPaid:
-		next = append(next, "Do not send it again. "+retry.Summary)
-	case len(next) == 0:
-		next = append(next, "Nothing needs doing.")
+	if retry := s.Payment.Retry; retry.Ground != reconcile.GroundAlreadyPaid {
+		return append(next, retry.inWords())
+	}
+	if len(next) == 0 {
+		return []string{"Nothing needs doing."}
 	}
 	return next
 }
@@ -165,6 +177,9 @@ func (s *Story) next() (next []string) {
 func toDo(f Explained) string {
 	if f.AtRisk.Decimal().IsZero() {
 		return fmt.Sprintf("%s: %s", f.Title, f.ToDo)
+	}
+	if f.key.Subject() == reconcile.SubjectOrder { // each of its payments' stories says this
+		return fmt.Sprintf("%s, %s %s at risk in the whole order: %s", f.Title, f.AtRisk, f.Currency, f.ToDo)
 	}
 	return fmt.Sprintf("%s, %s %s at risk: %s", f.Title, f.AtRisk, f.Currency, f.ToDo)
 }

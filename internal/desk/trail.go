@@ -3,6 +3,7 @@ package desk
 import (
 	"context"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/shopspring/decimal"
@@ -79,7 +80,7 @@ func (d *Desk) trail(ctx context.Context, batches, deposits condition) (steps []
 			if len(matches) > 0 {
 				what = fmt.Sprintf("for batch %s, matched by %s", words.Listed(matches), spaced(matchedBy))
 			}
-			add(Step{Side: Bank, Type: "bank", Deposit: name, Summary: fmt.Sprintf("Bank account %s shows an entry %s", bank, what)})
+			add(Step{Side: Bank, Type: "bank", Deposit: name, Summary: fmt.Sprintf("Our %s has an entry %s", strings.TrimSpace("bank account "+bank), what)})
 			return nil
 		})
 	return steps, err

@@ -1,5 +1,7 @@
 package desk
 
+import "github.com/tieout/tieout/reconcile"
+
 // Wording is a term in plain words: a short title, and a sentence or two.
 type Wording struct {
 	Title string `json:"title"`
@@ -53,7 +55,13 @@ var StateWords = map[string]Wording{
 	"collected":      {"Paid", "It is paid, and no settlement report has a line for it yet."},
 	"reversed":       {"Reversed", "The provider voided it, or gave it back in full."},
 	"pending":        {"Pending", "The provider has accepted it, and the result is still to come."},
-	"safe_to_retry":  {"Safe to retry", "Our call got no answer, and the provider has no record of it."},
+	"safe_to_retry":  {"Not at the provider", "Our call got no answer, and the provider has no record of it."},
 	"failed":         {"Failed", "It was declined or refused, or never reached the provider."},
 	"unknown":        {"Unknown", "Neither our books nor the provider say how it ended."},
 }
+
+// SideWords and RelationWords name the sides of a timeline, and how payments are related.
+var (
+	SideWords     = map[Side]string{Books: "our books", Provider: "provider", Bank: "bank"}
+	RelationWords = map[reconcile.Relation]string{reconcile.SameOrder: "Same order", reconcile.ItsRefund: "Its refund", reconcile.ItsPayment: "It refunds"}
+)
