@@ -72,6 +72,9 @@ type prover struct {
 	waitingFor string
 	// heard is what the judges' commits last said.
 	heard heardEchoes
+
+	confirming     sync.Mutex
+	confirmedUntil reconcile.Time
 }
 
 func (p *prover) run(ctx context.Context) error {

@@ -25,15 +25,27 @@ func (p *Pipeline) AwaitStored(ctx context.Context, after reconcile.Time) (recon
 		return 0, false
 	}
 	stored, isStored := prover.awaitStored(ctx, after)
-	if !isStored {
-		return 0, false
+	return stored, isStored && prover.confirm(ctx, stored)
+}
+
+// confirm reports whether the store holds what the judges have committed: commits outlast a restore,
+// which the judges may have yet to notice. It asks once for each time, however many wait.
+func (p *prover) confirm(ctx context.Context, stored reconcile.Time) bool {
+	p.confirming.Lock()
+	defer p.confirming.Unlock()
+	if stored <= p.confirmedUntil {
+		return true
 	}
-	// Commits outlast a restore of the database, which the judges may have yet to notice.
-	prover.mu.Lock()
-	heard := prover.heard
-	prover.mu.Unlock()
-	holds, err := p.Store.Holds(ctx, heard.receipts())
-	return stored, holds && err == nil
+	p.mu.Lock()
+	heard := p.heard
+	p.mu.Unlock()
+	ctx, cancel := lingering(ctx)
+	defer cancel()
+	if holds, err := p.Store.Holds(ctx, heard.receipts()); err != nil || !holds {
+		return false
+	}
+	p.confirmedUntil = stored
+	return true
 }
 
 // Ask asks a payment's provider about it now, and returns once the answer is published or ctx ends.

@@ -65,11 +65,9 @@ func (p *payment) ownGround() Ground {
 		return GroundBeforeHistory
 	case view.stand == viewReversed, books.first(is(OutcomeReversed)) >= 0:
 		return GroundReversed
-	case books.stand == booksSucceeded, len(view.billed) > 0 && (len(view.lines) > 0 || view.stand != viewFailed):
+	case books.stand == booksSucceeded, slices.ContainsFunc(view.billed, func(line *Fact) bool { return line.Category != CategoryFee || view.stand != viewFailed }):
 		return GroundSidesDisagree
-	case books.stand != booksEmpty && books.latest().Outcome == OutcomeSent && view.stand != viewFailed && view.stand != viewPending && p.now < p.afterGrace():
-		return GroundInFlight
-	case p.State == StateFailed && books.stand != booksUnknown && !p.writtenOffBlind(), view.stand == viewFailed:
+	case view.stand == viewFailed, books.stand == booksFailed && view.stand != viewPending && !p.writtenOffInDoubt():
 		return p.groundOfFailure()
 	case p.Parked:
 		return GroundParked
@@ -77,9 +75,11 @@ func (p *payment) ownGround() Ground {
 		return GroundPending
 	case books.stand == booksEmpty:
 		return GroundNotHeardOf
+	case books.latest().Outcome == OutcomeSent && p.now < p.afterGrace():
+		return GroundInFlight
 	case view.stand == viewAbsent && p.absenceIsSure():
 		return GroundNotAtProvider
-	case view.stand == viewAbsent, !p.terms.RetrySameReference, len(p.known.of(TypeNotice)) > 0:
+	case view.stand == viewAbsent, books.stand != booksUnknown, !p.terms.RetrySameReference, len(p.known.of(TypeNotice)) > 0:
 		return GroundAwaitingProvider
 	case p.now < p.afterGrace():
 		return GroundTooSoon
@@ -87,10 +87,16 @@ func (p *payment) ownGround() Ground {
 	return GroundRepeatIsSafe
 }
 
+// writtenOffInDoubt reports whether our books say failed after a call that may have gone through, on which the provider has not spoken.
+func (p *payment) writtenOffInDoubt() bool {
+	doubted := p.books.abandoned(func(o Outcome) bool {
+		return o == OutcomeDuplicateRejected || o == OutcomeTimeout && !p.terms.RetrySameReference
+	})
+	return doubted != Never && p.view.stand == viewSilent && p.view.firstStatus(StatusFailed, doubted) == Never
+}
+
 func (p *payment) groundOfFailure() Ground {
 	switch {
-	case p.books.stand == booksEmpty && p.view.stand == viewAbsent:
-		return GroundNotHeardOf
 	case p.mayBeOldDecline():
 		return GroundAwaitingProvider
 	case p.terms.CustomerPaysFirst:
@@ -147,7 +153,8 @@ func (p *payment) mayBePaidBeside(other *payment) bool {
 
 func (p *payment) mayProvePaid() bool {
 	ground := p.ownGround()
-	return ground == GroundSidesDisagree || ground != GroundNotAtProvider && ground.Counsel().Advice != AdviceDoNotRetry
+	return ground == GroundSidesDisagree || !p.paid && p.view.stand == viewPending ||
+		ground != GroundNotAtProvider && ground.Counsel().Advice != AdviceDoNotRetry
 }
 
 // totalOf sums the payments that are in a currency, as their order would if all were paid.

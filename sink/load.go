@@ -32,6 +32,16 @@ func (db *DB) Load(ctx context.Context, keys []reconcile.Key, found func(reconci
 		})
 }
 
+// Latest returns the copy that stands of each of the cases that is stored.
+func (db *DB) Latest(ctx context.Context, keys []reconcile.Key) (map[reconcile.Key]reconcile.Stored, error) {
+	latest := map[reconcile.Key]reconcile.Stored{}
+	return latest, db.Load(ctx, keys, func(s reconcile.Stored) {
+		if s.Version >= latest[s.Key].Version {
+			latest[s.Key] = s
+		}
+	})
+}
+
 // Hashes returns the lowest hashes of stored cases within a range, in order. Some may repeat.
 func (db *DB) Hashes(ctx context.Context, within reconcile.HashRange, limit int) (hashes []uint64, err error) {
 	var hash uint64

@@ -54,12 +54,7 @@ func (db *DB) lackingID(ctx context.Context, keys []reconcile.Key, id string) (m
 	if len(keys) == 0 {
 		return nil, nil
 	}
-	latest := map[reconcile.Key]reconcile.Stored{}
-	err := db.Load(ctx, keys, func(s reconcile.Stored) {
-		if s.Version >= latest[s.Key].Version {
-			latest[s.Key] = s
-		}
-	})
+	latest, err := db.Latest(ctx, keys)
 	lacking := map[reconcile.Key]bool{}
 	for i := 0; err == nil && i < len(keys); i++ {
 		var r reconcile.Record

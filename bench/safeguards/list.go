@@ -4,6 +4,7 @@ func ofRule(name string) test     { return test{"reconcile", name} }
 func ofJudge(name string) test    { return test{"consumer/judge", name} }
 func ofSink(name string) test     { return test{"sink", name} }
 func ofConsumer(name string) test { return test{"consumer", name} }
+func ofDesk(name string) test     { return test{"internal/desk", name} }
 func ofService(name string) test  { return test{"cmd/tieout", name} }
 
 var (
@@ -125,6 +126,15 @@ var safeguards = []safeguard{
 	}},
 	{"re-keying", "consumer/outbox.go", handOver, []edit{
 		{"o.bundleFor(reconcile.HashOfKey(key))", "o.bundleFor(uint64(f.Origin.Partition) << 62)"},
+	}},
+	{"a proof after the question, before advice to retry", "internal/desk/inquiry.go", ofDesk("TestNoRetryIsAdvisedByTheStateBeforeWhatWasJustPublished"), []edit{
+		{"q.Advise(key, 0)", "q.Advise(key, q.asOf)"},
+	}},
+	{"the order's other payments, before advice to retry", "reconcile/advice.go", ofRule("TestFollowingAdviceNeverPaysTwice"), []edit{
+		{`objection != ""`, "false"},
+	}},
+	{"the receipts, before advice to retry", "consumer/replica.go", ofDesk("TestNoRetryIsAdvisedFromADatabaseThatHasGoneBack"), []edit{
+		{" && prover.confirm(ctx, stored)", ""},
 	}},
 	{"read_committed", "consumer/group.go", aborted, []edit{{"kgo.ReadCommitted()", "kgo.ReadUncommitted()"}}},
 	{"control records", "consumer/group.go", aborted, []edit{{"kgo.KeepControlRecords(),", ""}}},

@@ -91,12 +91,7 @@ func (q *inquiry) complete(ctx context.Context, ask func()) error {
 		if len(wanted) == 0 {
 			return nil
 		}
-		latest := map[reconcile.Key]reconcile.Stored{}
-		err := q.desk.DB.Load(ctx, wanted, func(s reconcile.Stored) {
-			if s.Version >= latest[s.Key].Version {
-				latest[s.Key] = s
-			}
-		})
+		latest, err := q.desk.DB.Latest(ctx, wanted)
 		for _, key := range wanted {
 			err = cmp.Or(err, q.Add(key, latest[key].Record))
 		}
