@@ -43,6 +43,19 @@ func Grants(topology Topology, database string, exists bool) []Grant {
 	return grants
 }
 
+// AnalystRole returns the statements that make a role which can read all of a database but the payloads of
+// rejected records, and change nothing. A view reads its tables with its reader's rights, so none can show more.
+func AnalystRole(role, database string) []string {
+	role, database = Identifier(role), Identifier(database)
+	return []string{
+		"CREATE ROLE IF NOT EXISTS " + role,
+		"GRANT SELECT ON " + database + ".* TO " + role,
+		// Revoking the one column would leave its subcolumns readable.
+		"REVOKE SELECT ON " + database + ".rejected_rows FROM " + role,
+		"GRANT SELECT(topic, partition, offset, rejected_at, reason, replayed) ON " + database + ".rejected_rows TO " + role,
+	}
+}
+
 // Identifier spells a name for a statement.
 func Identifier(name string) string {
 	if word.FindString(name) == name && name != "" && name[0] > '9' {

@@ -63,7 +63,7 @@ func TestReplicasThatStartTogetherAllMigrate(t *testing.T) {
 		"payments", "findings", "open_findings", "events", "events_of", "status_checks", "coverage", "rejected",
 		"seeks", "erasures", "batches", "deposits", "imports", "late_reports", "settlement_summary", "unmatched_lines", "decisions",
 		"finding_changes", "open_findings_at", "signed_reports",
-		"exposure", "total_exposure", "ageing", "time_to_clear", "match_rate", "provider_reliability",
+		"exposure", "total_exposure", "ageing", "time_to_clear", "match_rate", "provider_reliability", "timeline_of",
 	})
 }
 

@@ -51,6 +51,7 @@ var commands = []command{
 	{"replay", "[--topic T]", "Read the rejected records again, once their mapping is mended", replay},
 	{"accept-gap", "TOPIC...", "Read on in a topic that lost records before they were read", acceptGap},
 	{"erase", "COUNTERPARTY...", "Remove a counterparty's personal data, and keep its amounts", erase},
+	{"analyst-role", "[--database D] [--role R]", "Print the SQL that makes a read-only ClickHouse role for analysts", printAnalystRole},
 	{"version", "", "Print the version", printVersion},
 }
 

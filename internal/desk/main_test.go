@@ -26,6 +26,8 @@ type office struct {
 	policy string
 	addr   string
 	stop   func()
+	// shift moves the clock of the next service to start.
+	shift time.Duration
 }
 
 func newOffice(t *testing.T, policy string) *office {
@@ -38,7 +40,7 @@ func newOffice(t *testing.T, policy string) *office {
 }
 
 func (o *office) start() {
-	replica, stop := testbed.RunService(o.t, o.Settings(), o.policy, 0)
+	replica, stop := testbed.RunService(o.t, o.Settings(), o.policy, o.shift)
 	o.Desk, o.addr, o.stop = replica.Desk().As(reconcile.Author{Name: "analyst-1", Via: "token"}), replica.Addr(), stop
 }
 
@@ -63,7 +65,7 @@ func (o *office) produce(topic string, values ...string) {
 
 func (o *office) awaitRest() {
 	o.t.Helper()
-	_, err := traffic.AwaitRest(o.t.Context(), 0, o.addr)
+	_, err := traffic.AwaitRest(o.t.Context(), o.shift, o.addr)
 	testbed.Check(o.t, err)
 }
 

@@ -55,6 +55,7 @@ func TestTheOverviewAddsUpAndFollowsLateEvents(t *testing.T) {
 		daysAgo(12, slices.Concat(doubleCharge("twice"), paid("late"))...), doubleCharge("resolved"), paid("waits"),
 		[]string{event("lost", 0, `"outcome":"sent"`), event("lost", 1, `"outcome":"timeout","duration_ms":3000`), event("no", 0, `"outcome":"failed","duration_ms":1000`)},
 	)...)
+	o.awaitChanges(5)
 	o.decide(resolving("refunded", "resolved"))
 	o.awaitChanges(6)
 	got := o.overview()

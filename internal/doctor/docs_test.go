@@ -44,6 +44,7 @@ func TestTheDocsListExactlyWhatIsNeeded(t *testing.T) {
 	testbed.Check(t, err)
 	for _, want := range []string{
 		aclTable(), aclCommands(), statements(sink.Grants(sink.SingleNode, "tieout", false)), statements(sink.Grants(sink.Replicated, "tieout", true)),
+		"```sql\n" + strings.Join(sink.AnalystRole("tieout_analyst", "tieout"), ";\n") + ";\n```",
 	} {
 		if !strings.Contains(string(doc), want) {
 			t.Errorf("docs/permissions.md should have:\n%s", want)

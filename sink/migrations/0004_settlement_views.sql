@@ -31,8 +31,8 @@ CREATE VIEW IF NOT EXISTS batches (
     payout Decimal(38, 4) COMMENT 'What the provider says that it paid, or else what the lines give',
     due Date COMMENT 'The last day for its deposit',
     deposited Decimal(38, 4) COMMENT 'What the bank shows for it',
-    state String COMMENT 'deposited, mismatched, in_transit, missing, carried_forward or unchecked',
-    matched_by String COMMENT 'reference, amount, equal_amounts, sum or hand, or empty if it has no deposit',
+    state LowCardinality(String) COMMENT 'deposited, mismatched, in_transit, missing, carried_forward or unchecked',
+    matched_by LowCardinality(String) COMMENT 'reference, amount, equal_amounts, sum or hand, or empty if it has no deposit',
     deposits Array(String) COMMENT 'The ids of its deposits',
     hand_match String COMMENT 'The id of the match by hand that it is in',
     suggested_deposit String COMMENT 'The id of a deposit that a person may find to be this payout'
@@ -52,8 +52,8 @@ CREATE VIEW IF NOT EXISTS deposits (
     amount Decimal(38, 4) COMMENT 'Negative for a debit',
     currency String COMMENT 'The currency of that amount',
     description String COMMENT 'The bank\'s text, which is kept only of a credit from a provider',
-    state String COMMENT 'matched, awaiting_report, unknown, unchecked, or suggested if it is listed only as a suggestion',
-    matched_by String COMMENT 'reference, amount, equal_amounts, sum or hand, or empty if it has no payout',
+    state LowCardinality(String) COMMENT 'matched, awaiting_report, unknown, unchecked, or suggested if it is listed only as a suggestion',
+    matched_by LowCardinality(String) COMMENT 'reference, amount, equal_amounts, sum or hand, or empty if it has no payout',
     batches Array(String) COMMENT 'The names of the batches that it pays',
     hand_match String COMMENT 'The id of the match by hand that it is in',
     suggested_batches Array(String) COMMENT 'The names of batches that a person may find it to pay'
@@ -81,7 +81,14 @@ FROM posting_rows AS p
 WHERE matched_by = 'none' AND measure = 'settled';
 
 -- The same test as DueDays.IsLate in reconcile/late.go.
-CREATE VIEW IF NOT EXISTS late_reports AS
+CREATE VIEW IF NOT EXISTS late_reports (
+    provider String COMMENT 'The provider',
+    account String COMMENT 'Our account there',
+    currency String COMMENT 'The currency of the amount',
+    due Date COMMENT 'The day that it was due',
+    payments UInt64 COMMENT 'How many payments are overdue for want of it',
+    amount Decimal(38, 4) COMMENT 'What they amount to'
+) AS
 SELECT provider, account, currency, dated AS due, sum(overdue) AS payments, sum(overdue_amount) AS amount
 FROM (
     SELECT

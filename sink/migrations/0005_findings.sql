@@ -30,15 +30,15 @@ ORDER BY topic_id;
 CREATE VIEW IF NOT EXISTS decisions (
     id String COMMENT 'A digest of all that the decision says',
     at DateTime64(6, 'UTC') COMMENT 'When it was made',
-    author String COMMENT 'Who made it',
-    via String COMMENT 'What vouches for the author: token, oidc, clickhouse or local',
-    verb String COMMENT 'resolve, propose, reopen, assign, comment, match, unmatch or sign',
+    author LowCardinality(String) COMMENT 'Who made it',
+    via LowCardinality(String) COMMENT 'What vouches for the author: token, oidc, clickhouse or local',
+    verb LowCardinality(String) COMMENT 'resolve, propose, reopen, assign, comment, match, unmatch or sign',
     about String COMMENT 'The id of the finding or match, or the period that was signed',
-    reason String COMMENT 'Why the finding was resolved',
+    reason LowCardinality(String) COMMENT 'Why the finding was resolved',
     note String COMMENT 'What the author wrote',
-    assignee String COMMENT 'To whom the finding was assigned. Empty takes it back',
+    assignee LowCardinality(String) COMMENT 'To whom the finding was assigned. Empty takes it back',
     amount_at_risk Nullable(Decimal(38, 4)) COMMENT 'What the finding put at risk at the time',
-    currency String COMMENT 'The currency of that amount',
+    currency LowCardinality(String) COMMENT 'The currency of that amount',
     body String COMMENT 'What was matched or signed, as JSON'
 ) AS
 SELECT id, at, author, via, verb, about, reason, note, assignee, if(currency = '', NULL, d.amount_at_risk) AS amount_at_risk, currency, body
@@ -48,10 +48,10 @@ FROM decision_rows AS d FINAL;
 -- nothing back to what it was. A database that was filled since has other times, and goes by the causes.
 CREATE VIEW IF NOT EXISTS finding_state_rows AS
 WITH
-    d.last.1 IN ('resolve', 'propose') AND f.currency = d.last.3 AND f.amount_at_risk <= d.last.2
-        AND (f.severity != 'critical' OR d.last.4 = 'critical')
-        AND (f.grew_at = d.last.6 OR NOT d.last.11 AND f.causes = d.last.5) AS is_covered,
-    is_covered AND d.last.1 = 'resolve' AS is_resolved
+    ruling.verb IN ('resolve', 'propose') AND f.currency = ruling.currency AND f.amount_at_risk <= ruling.amount_at_risk
+        AND (f.severity != 'critical' OR ruling.severity = 'critical')
+        AND (f.grew_at = ruling.grew_at OR NOT ruling.made_here AND f.causes = ruling.causes) AS is_covered,
+    is_covered AND ruling.verb = 'resolve' AS is_resolved
 SELECT
     id, f.kind AS kind, f.provider AS provider, f.account AS account, f.operation AS operation, f.reference AS reference, f.order_id AS order_id,
     if(f.status = 'open' AND is_resolved, 'resolved', toString(f.status)) AS status,
@@ -59,40 +59,42 @@ SELECT
     f.expected AS expected, f.expected_currency AS expected_currency, f.actual AS actual, f.actual_currency AS actual_currency,
     f.summary AS summary, f.opened_at AS opened_at, f.cleared_at AS cleared_at,
     d.assignee AS assignee,
-    if(is_resolved, d.last.7, '') AS reason,
-    if(is_resolved, d.last.8, '') AS note,
-    if(is_resolved, d.last.9, '') AS resolved_by,
-    if(is_resolved, toDateTime64(d.last.10, 3, 'UTC'), NULL) AS resolved_at,
-    if(is_covered AND d.last.1 = 'propose', d.last.9, '') AS proposed_by,
-    toBool(d.last.1 = 'reopen' OR d.last.1 = 'resolve' AND NOT is_covered) AS reopened,
+    if(is_resolved, ruling.reason, '') AS reason,
+    if(is_resolved, ruling.note, '') AS note,
+    if(is_resolved, ruling.author, '') AS resolved_by,
+    if(is_resolved, toDateTime64(ruling.at, 3, 'UTC'), NULL) AS resolved_at,
+    if(is_covered AND ruling.verb = 'propose', ruling.author, '') AS proposed_by,
+    toBool(ruling.verb = 'reopen' OR ruling.verb = 'resolve' AND NOT is_covered) AS reopened,
     CAST(f.status = 'open', 'UInt8') AS holds, f.key AS key, f.causes AS causes, f.in_balance AS in_balance, f.grew_at AS grew_at, f.happened_at AS happened_at, f.judged_at AS judged_at, d.decided_at AS decided_at
 FROM finding_rows AS f FINAL
 LEFT JOIN (
-    SELECT
-        about AS id, max(at) AS decided_at, toString(argMaxIf(assignee, at, verb = 'assign')) AS assignee,
-        argMaxIf((toString(verb), amount_at_risk, toString(currency), toString(severity), causes, grew_at, toString(reason), note, toString(author), at, made_here),
-            (at, made_here), verb IN ('resolve', 'propose', 'reopen')) AS last
-    FROM decision_rows GROUP BY about
+    -- This is ten times as quick as argMax of so many columns.
+    SELECT about AS id, toString(verb) AS verb, amount_at_risk, toString(currency) AS currency, toString(severity) AS severity, causes, grew_at,
+        toString(reason) AS reason, note, toString(author) AS author, at, made_here
+    FROM decision_rows AS r WHERE r.verb IN ('resolve', 'propose', 'reopen') ORDER BY about DESC, at DESC, made_here DESC LIMIT 1 BY id
+) AS ruling USING (id)
+LEFT JOIN (
+    SELECT about AS id, max(at) AS decided_at, toString(argMaxIf(assignee, at, verb = 'assign')) AS assignee FROM decision_rows GROUP BY about
 ) AS d USING (id)
 SETTINGS join_use_nulls = 0;
 
 CREATE VIEW IF NOT EXISTS findings (
     id String COMMENT 'The same across restarts, replays and reopening',
-    kind String COMMENT 'What is wrong, such as duplicate_charge',
-    provider String COMMENT 'The provider. Empty for an order',
+    kind LowCardinality(String) COMMENT 'What is wrong, such as duplicate_charge',
+    provider LowCardinality(String) COMMENT 'The provider. Empty for an order',
     account String COMMENT 'Our account there',
-    operation String COMMENT 'payment, payout or refund',
+    operation LowCardinality(String) COMMENT 'payment, payout or refund',
     reference String COMMENT 'The payment\'s reference, a batch\'s name or a deposit\'s id. Empty for an order',
     order_id String COMMENT 'The order, if the attempts name one',
     status String COMMENT 'open, resolved by a person, or cleared by the events',
-    severity String COMMENT 'critical, warning or info',
-    action String COMMENT 'What to do, such as refund',
+    severity LowCardinality(String) COMMENT 'critical, warning or info',
+    action LowCardinality(String) COMMENT 'What to do, such as refund',
     amount_at_risk Decimal(38, 4) COMMENT 'What could be lost. A total counts each payment once, at its largest',
-    currency String COMMENT 'The currency of the amount at risk',
+    currency LowCardinality(String) COMMENT 'The currency of the amount at risk',
     expected Nullable(Decimal(38, 4)) COMMENT 'What our books say, or NULL with no attempt. For an order, its total. For a fee, refund or deposit, what it should be',
-    expected_currency String COMMENT 'The currency of expected',
+    expected_currency LowCardinality(String) COMMENT 'The currency of expected',
     actual Nullable(Decimal(38, 4)) COMMENT 'What was collected. For a settlement finding, the sum of the lines, fees, refunds or deposits',
-    actual_currency String COMMENT 'The currency of actual',
+    actual_currency LowCardinality(String) COMMENT 'The currency of actual',
     summary String COMMENT 'One sentence on what happened',
     opened_at DateTime64(3, 'UTC') COMMENT 'When Tieout last saw it open',
     cleared_at Nullable(DateTime64(3, 'UTC')) COMMENT 'When Tieout saw it clear',
@@ -152,14 +154,17 @@ SETTINGS fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_aft
 
 CREATE VIEW IF NOT EXISTS finding_changes (
     version UInt64 COMMENT 'Rises with each change to one finding',
-    change String COMMENT 'opened, changed, resolved, cleared or reopened. The other columns are as they then stood',
+    change LowCardinality(String) COMMENT 'opened, changed, resolved, cleared or reopened. The other columns are as they then stood',
     changed_at DateTime64(3, 'UTC') COMMENT 'When that happened',
     published Bool COMMENT 'The findings topic has it',
     COLUMNS OF findings
 ) AS
-SELECT version, change, changed_at, published, * EXCEPT (version, change, changed_at, published, in_balance, digest) FROM finding_change_rows FINAL;
+SELECT version, change, changed_at, published, * EXCEPT (version, change, changed_at, published, in_balance, digest) REPLACE (status::String AS status, reason::String AS reason)
+FROM finding_change_rows FINAL;
 
-CREATE VIEW IF NOT EXISTS open_findings_at AS
+CREATE VIEW IF NOT EXISTS open_findings_at (
+    COLUMNS OF findings
+) AS
 SELECT * EXCEPT (version, change, changed_at, published) FROM finding_changes
 WHERE status = 'open' AND (id, version) IN (
     SELECT id, max(version) FROM finding_change_rows WHERE changed_at <= {at:DateTime64(3, 'UTC')} GROUP BY id

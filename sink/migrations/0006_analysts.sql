@@ -96,10 +96,10 @@ SELECT
 FROM open_findings;
 
 CREATE VIEW IF NOT EXISTS exposure (
-    provider String COMMENT 'The provider. It is empty for the findings of an order',
+    provider LowCardinality(String) COMMENT 'The provider. It is empty for the findings of an order',
     account String COMMENT 'Our account there',
-    kind String COMMENT 'What is wrong',
-    currency String COMMENT 'The currency of the amounts',
+    kind LowCardinality(String) COMMENT 'What is wrong',
+    currency LowCardinality(String) COMMENT 'The currency of the amounts',
     findings UInt64 COMMENT 'How many are open',
     critical UInt64 COMMENT 'How many of them are critical',
     amount_at_risk Decimal(38, 4) COMMENT 'What they put at risk. Do not add it across kinds: a payment may have several',
@@ -113,7 +113,7 @@ FROM exposure_rows AS e
 GROUP BY provider, account, kind, currency;
 
 CREATE VIEW IF NOT EXISTS total_exposure (
-    currency String COMMENT 'The currency',
+    currency LowCardinality(String) COMMENT 'The currency',
     findings UInt64 COMMENT 'How many are open',
     critical UInt64 COMMENT 'How many of them are critical',
     amount_at_risk Decimal(38, 4) COMMENT 'Money at risk, counting each payment once, at its largest finding',
@@ -124,10 +124,10 @@ FROM exposure AS e
 GROUP BY currency;
 
 CREATE VIEW IF NOT EXISTS ageing (
-    provider String COMMENT 'The provider. It is empty for the findings of an order',
+    provider LowCardinality(String) COMMENT 'The provider. It is empty for the findings of an order',
     account String COMMENT 'Our account there',
-    kind String COMMENT 'What is wrong',
-    currency String COMMENT 'The currency of the amount',
+    kind LowCardinality(String) COMMENT 'What is wrong',
+    currency LowCardinality(String) COMMENT 'The currency of the amount',
     age String COMMENT 'How long ago they opened: under 1 day, 1 to 3 days, 3 to 7 days, 7 to 30 days or over 30 days',
     min_days UInt8 COMMENT 'Where that band starts, to sort by',
     findings UInt64 COMMENT 'How many are open',
@@ -143,12 +143,12 @@ GROUP BY provider, account, kind, currency, min_days;
 -- A resolution from before the finding last opened has held all along.
 CREATE VIEW IF NOT EXISTS time_to_clear (
     id String COMMENT 'The finding',
-    provider String COMMENT 'The provider. It is empty for the findings of an order',
+    provider LowCardinality(String) COMMENT 'The provider. It is empty for the findings of an order',
     account String COMMENT 'Our account there',
-    kind String COMMENT 'What was wrong',
-    severity String COMMENT 'How urgent it was',
+    kind LowCardinality(String) COMMENT 'What was wrong',
+    severity LowCardinality(String) COMMENT 'How urgent it was',
     amount_at_risk Decimal(38, 4) COMMENT 'What it last put at risk',
-    currency String COMMENT 'The currency of that amount',
+    currency LowCardinality(String) COMMENT 'The currency of that amount',
     closed_as String COMMENT 'cleared or resolved, whichever came first',
     reason String COMMENT 'Why it was resolved, if it was',
     resolved_by String COMMENT 'Who resolved it',
@@ -163,3 +163,36 @@ SELECT
     intDiv(dateDiff('millisecond', opened_at, closed_at), 1000) AS seconds_open
 FROM findings
 WHERE status != 'open';
+
+CREATE VIEW IF NOT EXISTS timeline_of (
+    at DateTime64(9, 'UTC') COMMENT 'When it happened',
+    provider String COMMENT 'The provider',
+    account String COMMENT 'Our account there',
+    operation String COMMENT 'payment, payout or refund',
+    type String COMMENT 'attempt, status, settlement, notice, status_check, finding or decision',
+    what String COMMENT 'The outcome, status or category, how a check ended, how a finding changed, or what was decided',
+    amount Nullable(Decimal(38, 4)) COMMENT 'What an event states, or a finding put at risk',
+    currency String COMMENT 'The currency of that amount',
+    detail String COMMENT 'The provider\'s id, a batch, a check\'s answer, a finding\'s kind and summary, or a reason and note',
+    source String COMMENT 'A topic with partition and offset, a file\'s id and row, webhook, feed, status_check, tieout, or a decision\'s author',
+    finding String COMMENT 'The id of the finding, for its changes and decisions'
+) AS
+WITH own_findings AS (SELECT DISTINCT id, provider, account, operation FROM finding_rows WHERE reference = {reference:String})
+SELECT at, provider, account, operation, entry AS type, what, amount, currency, arrayStringConcat(arrayFilter(part -> part != '', parts), ': ') AS detail, origin AS source, finding
+FROM (
+    SELECT
+        at, provider, account, operation, if(type IN ('check', 'failed_check'), 'status_check', type) AS entry,
+        multiIf(type = 'failed_check', 'error', type = 'check', if(unusable, 'unusable', 'answered'), type = 'settlement' AND category = '', 'sale', outcome || status || category) AS what,
+        amount, currency, [provider_id, batch, note] AS parts,
+        multiIf(import_file != '', import_file || ':' || toString(import_row), source = 'kafka', topic || '/' || toString(partition) || '/' || toString(offset), source) AS origin,
+        '' AS finding
+    FROM fact_rows
+    WHERE type NOT IN ('withdrawal', 'erasure') AND reference = {reference:String} AND hash IN (SELECT hash FROM case_hash_rows WHERE reference = {reference:String})
+    UNION ALL
+    SELECT changed_at, toString(provider), account, toString(operation), 'finding', toString(change), amount_at_risk, toString(currency), [toString(kind), summary], 'tieout', id
+    FROM finding_change_rows WHERE id IN (SELECT id FROM own_findings) LIMIT 1 BY id, version
+    UNION ALL
+    SELECT at, toString(provider), account, toString(operation), 'decision', toString(verb), amount_at_risk, toString(currency), [toString(reason), toString(assignee), note], toString(author), about
+    FROM (SELECT * FROM decisions WHERE about IN (SELECT id FROM own_findings)) AS d JOIN own_findings AS f ON d.about = f.id
+)
+ORDER BY toUnixTimestamp64Milli(at), type = 'finding', at;
