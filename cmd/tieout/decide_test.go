@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/tieout/tieout/internal/desk"
+	"github.com/tieout/tieout/internal/policyfile"
 	"github.com/tieout/tieout/internal/service"
 	"github.com/tieout/tieout/internal/settings"
 	"github.com/tieout/tieout/internal/testbed"
@@ -153,4 +154,18 @@ func TestADSNThatMayOnlySelectDoesForReading(t *testing.T) {
 
 	with(s, "comment", "--reference=R1", "--note=seen", "--yes").wantOneLine(t, "is recorded, and will show")
 	d.await("SELECT author, via FROM decisions", "analyst2 clickhouse")
+}
+
+func TestLocalIsNotOpenWhereOtherMachinesCanReachIt(t *testing.T) {
+	t.Parallel()
+	in := invocation{settings: newDeployment(t).Settings(), stderr: t.Output()}
+	in.settings.HTTPAddr = ":0"
+	policy, err := policyfile.Load("", policyfile.ForService)
+	testbed.Check(t, err)
+	replica, err := in.openLocalService(t.Context(), policy)
+	testbed.Check(t, err)
+	defer replica.Close()
+	if replica.Access().IsOn() {
+		t.Error("it needs no sign-in")
+	}
 }

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/user"
 	"path/filepath"
+	"strings"
 
 	"github.com/tieout/tieout/internal/embedded"
 	"github.com/tieout/tieout/internal/policyfile"
@@ -112,7 +113,7 @@ func (s *servers) serve(ctx context.Context, in *invocation, replica *service.Se
 func (s *servers) describe(in *invocation, replica *service.Service) {
 	names, _ := in.settings.Names()
 	ch := s.clickHouse
-	address := "http://" + replica.Addr()
+	address := "http://" + strings.Replace(replica.Addr(), "[::]", "127.0.0.1", 1)
 	console, commands := cmp.Or(in.settings.PublicURL, address), "export TIEOUT_API_URL="+address+"; tieout findings"
 	switch access := replica.Access(); {
 	case access.NeedsSignIn():

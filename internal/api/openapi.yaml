@@ -1523,9 +1523,92 @@ components:
           type: string
         filter:
           type: object
-          additionalProperties:
-            type: array
-            items: {type: string}
+          additionalProperties: false
+          properties:
+            account:
+              description: our account at the provider
+              type: array
+              items: {type: string}
+            action:
+              description: what to do
+              type: array
+              items:
+                type: string
+                enum: [refund, recover, book_payment, reverse_booking, mark_failed, retry_same_reference, check_status, wait, investigate, chase_provider]
+            assignee:
+              description: a name, me or nobody
+              type: array
+              items: {type: string}
+            currency:
+              description: the currency of the amount at risk
+              type: array
+              items: {type: string}
+            id:
+              description: a finding's id
+              type: array
+              items: {type: string}
+            kind:
+              description: what is wrong
+              type: array
+              items:
+                type: string
+                enum: [duplicate_charge, duplicate_order, reference_reused, orphaned_timeout, unreported_payment, stuck_pending, unbooked_result, unconfirmed_success, unknown_reference, status_mismatch, currency_mismatch, amount_mismatch, missing_settlement, unexpected_settlement, duplicate_settlement, settlement_mismatch, fee_mismatch, over_refund, chargeback, missing_deposit, deposit_mismatch, unknown_deposit]
+            max_amount:
+              description: the most at risk, with a currency
+              type: array
+              items: {type: string}
+            min_amount:
+              description: the least at risk, with a currency
+              type: array
+              items: {type: string}
+            newer_than:
+              description: opened within this long
+              type: array
+              items: {type: string}
+            older_than:
+              description: opened longer ago than this, such as 36h or 7d
+              type: array
+              items: {type: string}
+            operation:
+              description: the direction
+              type: array
+              items:
+                type: string
+                enum: [payment, payout, refund]
+            order_id:
+              description: the order
+              type: array
+              items: {type: string}
+            provider:
+              description: the provider's name
+              type: array
+              items: {type: string}
+            reference:
+              description: a payment's reference, a batch or a deposit's id
+              type: array
+              items: {type: string}
+            resolved_as:
+              description: the reason that it was resolved with
+              type: array
+              items:
+                type: string
+                enum: [timing, refunded, booked, provider_corrected, written_off, test]
+            severity:
+              description: how urgent it is
+              type: array
+              items:
+                type: string
+                enum: [critical, warning, info]
+            status:
+              description: open, unless ids are given
+              type: array
+              items:
+                type: string
+                enum: [open, resolved, cleared, all]
+            text:
+              description: words in the reference, order id, summary or note
+              type: array
+              items: {type: string}
         note: {type: string}
         preview: {description: '`preview` records nothing.', type: boolean}
         reason:

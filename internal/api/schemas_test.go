@@ -79,12 +79,23 @@ func textOf[T ~string](choices []T) *openapi3.Schema {
 var special = map[reflect.Type]*openapi3.Schema{
 	reflect.TypeFor[time.Time]():          openapi3.NewDateTimeSchema(),
 	reflect.TypeFor[desk.Amount]():        openapi3.NewStringSchema().WithPattern(`^-?\d+(\.\d+)?$`),
+	reflect.TypeFor[desk.Filter]():        filterSchema(),
 	reflect.TypeFor[access.Role]():        textOf(access.Roles),
 	reflect.TypeFor[reconcile.Advice]():   textOf([]reconcile.Advice{reconcile.AdviceRetry, reconcile.AdviceDoNotRetry, reconcile.AdviceWait}),
 	reflect.TypeFor[reconcile.Ground]():   textOf(grounds()),
 	reflect.TypeFor[status.Result]():      textOf(slices.Sorted(maps.Keys(desk.Calls))),
 	reflect.TypeFor[reconcile.Reason]():   textOf(reconcile.Reasons),
 	reflect.TypeFor[reconcile.Severity](): textOf([]reconcile.Severity{reconcile.Critical, reconcile.Warning, reconcile.Info}),
+}
+
+func filterSchema() *openapi3.Schema {
+	schema := openapi3.NewObjectSchema().WithoutAdditionalProperties()
+	for _, c := range desk.Criteria {
+		values := openapi3.NewArraySchema().WithItems(textOf(c.Choices))
+		values.Description = c.Help
+		schema.WithProperty(c.Name, values)
+	}
+	return schema
 }
 
 func grounds() (all []reconcile.Ground) {
