@@ -1,5 +1,7 @@
 package reconcile
 
+import "cmp"
+
 // ReportKey names the payments of one account and currency whose settlement is due on one day.
 type ReportKey struct {
 	AccountID
@@ -31,19 +33,24 @@ type dueDay struct {
 // Add counts a case's postings, and returns the day that it is missing from, if any.
 func (d DueDays) Add(account AccountID, postings []Posting) (missingFrom DayKey) {
 	for i := range postings {
-		p := &postings[i]
-		if p.On == 0 || p.Measure == Settled {
-			continue
-		}
-		key := DayKey{ReportKey{account, p.Currency, p.On}, p.Day}
-		day := d[key]
-		if p.Measure == Overdue {
-			day.overdue, day.amount, missingFrom = day.overdue+1, day.amount.Plus(p.Amount), key
-		} else {
-			day.due++
-		}
-		d[key] = day
+		missingFrom = cmp.Or(d.AddMany(account, &postings[i], 1), missingFrom)
 	}
+	return missingFrom
+}
+
+// AddMany counts a posting that is the sum of so many.
+func (d DueDays) AddMany(account AccountID, p *Posting, count int64) (missingFrom DayKey) {
+	if p.On == 0 || p.Measure == Settled {
+		return missingFrom
+	}
+	key := DayKey{ReportKey{account, p.Currency, p.On}, p.Day}
+	day := d[key]
+	if p.Measure == Overdue {
+		day.overdue, day.amount, missingFrom = day.overdue+count, day.amount.Plus(p.Amount), key
+	} else {
+		day.due += count
+	}
+	d[key] = day
 	return missingFrom
 }
 

@@ -21,6 +21,14 @@ type Posting struct {
 	Batch BatchName
 }
 
+// PostingSum adds up postings that differ only in their amount, their time and a settled line's date.
+type PostingSum struct {
+	AccountID
+	Posting
+	CompanyDay Date
+	Count      int64
+}
+
 // Moment is a day of the provider's, and enough of the time to tell the day in any other zone.
 type Moment struct {
 	Day Date

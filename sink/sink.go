@@ -20,6 +20,7 @@ type DB struct {
 	conn       connection
 	topology   Topology
 	factsTopic string
+	summed     summed
 	server     *Server
 }
 

@@ -1,11 +1,11 @@
 package desk
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
-	"math/big"
 	"slices"
 	"strings"
 	"time"
@@ -30,6 +30,7 @@ type reporting struct {
 
 	sheet     *tieSheet
 	known     balance.Known
+	due       reconcile.DueDays
 	writeOffs []WriteOff
 	report    Report
 }
@@ -48,11 +49,7 @@ func (d *Desk) Report(ctx context.Context, q ReportQuery) (Report, error) {
 }
 
 func (d *Desk) startReport(ctx context.Context, name string) (_ *reporting, err error) {
-	r := &reporting{Desk: d, name: strings.TrimSpace(name)}
-	var isPeriod bool
-	if r.Period, isPeriod = balance.ParsePeriod(r.name); !isPeriod {
-		return nil, Refusal(ErrInvalid, "the period is %s: give a day such as 2027-01-31 or a month such as 2027-01, from 2000 to 2099", decode.Quote(name))
-	}
+	r := &reporting{Desk: d, due: reconcile.DueDays{}, name: strings.TrimSpace(name)}
 	if r.tied, err = d.DB.TieMark(ctx); err != nil {
 		return nil, err
 	}
@@ -61,6 +58,15 @@ func (d *Desk) startReport(ctx context.Context, name string) (_ *reporting, err 
 		if r.calendar.Zone, err = time.LoadLocation(r.tied.CompanyZone); err != nil {
 			return nil, err
 		}
+	}
+	today := r.dayOf(d.Now()).Start().UTC()
+	r.name = cmp.Or(map[string]string{
+		"today": today.Format(time.DateOnly), "yesterday": today.AddDate(0, 0, -1).Format(time.DateOnly),
+		ThisMonth: today.Format("2006-01"), LastMonth: today.AddDate(0, 0, -today.Day()).Format("2006-01"),
+	}[r.name], r.name)
+	var isPeriod bool
+	if r.Period, isPeriod = balance.ParsePeriod(r.name); !isPeriod {
+		return nil, Refusal(ErrInvalid, "the period is %s: give a day such as 2027-01-31 or a month such as 2027-01, from 2000 to 2099", decode.Quote(name))
 	}
 	r.signed, err = d.signaturesFor(ctx, r.Period)
 	return r, err
@@ -86,6 +92,7 @@ func (r *reporting) draft(ctx context.Context) (body signedBody, err error) {
 	if err := all.Wait(); err != nil {
 		return body, err
 	}
+	r.listMissingFiles()
 
 	snapshots := make([]balance.Snapshot, len(r.signed))
 	for i := range r.signed {
@@ -103,26 +110,21 @@ func (r *reporting) draft(ctx context.Context) (body signedBody, err error) {
 	return body, err
 }
 
-// companyDay is that of a row of posting_rows. It takes the zone.
-const companyDay = "toInt32(if(quarter = 0, day, toDate(at, ?)))"
-
 func (r *reporting) readPostings(ctx context.Context) error {
-	var (
-		s     balance.Sum
-		batch string
-		minor big.Int
-	)
-	return r.DB.Query(ctx, `SELECT provider, account, currency, `+companyDay+` AS counts_on, toUInt8(measure), batch, toInt32(if(measure = 'overdue', dated, toDate(0))) AS due, sum(minor)
-		FROM posting_rows GROUP BY provider, account, currency, counts_on, measure, batch, due`, []any{r.report.Zone},
-		[]any{&s.Provider, &s.Account, &s.Currency, (*int32)(&s.Day), (*uint8)(&s.Measure), &batch, (*int32)(&s.Due), &minor}, func() error {
-			if s.Batch, s.Amount = "", reconcile.AmountOf(&minor); batch != "" {
-				key := reconcile.BatchKey{BatchID: reconcile.BatchID{AccountID: reconcile.AccountID{Provider: s.Provider, Account: s.Account}, BatchName: reconcile.LoadBatchName(batch)}}
-				key.Currency, _ = reconcile.ParseCurrency(s.Currency)
-				s.Batch = string(key.Key())
-			}
-			r.known.Sums = append(r.known.Sums, s)
-			return nil
-		})
+	sums, err := r.DB.SumPostings(ctx, r.report.Zone)
+	for _, s := range sums {
+		known := balance.Sum{
+			Key: balance.Key{Provider: s.Provider, Account: s.Account, Currency: s.Currency.String()},
+			Day: s.CompanyDay, Measure: s.Measure, Due: s.On, Amount: s.Amount,
+		}
+		if s.Batch.Name != "" {
+			known.Batch = string(reconcile.BatchKey{BatchID: reconcile.BatchID{AccountID: s.AccountID, BatchName: s.Batch}, Currency: s.Currency}.Key())
+		}
+		if r.known.Sums = append(r.known.Sums, known); s.Day <= r.Until {
+			r.due.AddMany(s.AccountID, &s.Posting, s.Count)
+		}
+	}
+	return err
 }
 
 func (r *reporting) knowTies() {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -13,35 +12,25 @@ import (
 )
 
 func (r *reporting) readMissingFiles(ctx context.Context) error {
-	for _, read := range []func(context.Context) error{r.readLateReports, r.readImports, r.readStatements} {
-		if err := read(ctx); err != nil {
-			return err
-		}
+	return cmp.Or(r.readImports(ctx), r.readStatements(ctx))
+}
+
+// listMissingFiles adds the late reports, which the postings tell of.
+func (r *reporting) listMissingFiles() {
+	for _, l := range r.due.Late() {
+		r.missing("late_report", l.AccountID.String(), "The report that was due by %s has not come: %s, %s.",
+			l.Due, words.Counted(int(l.Payments), "payment"), reconcile.Money{Amount: l.Amount, Currency: l.Currency})
 	}
 	slices.SortFunc(r.report.MissingFiles, func(a, b MissingFile) int {
 		return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Detail, b.Detail))
 	})
-	return nil
 }
 
 func (r *reporting) missing(kind, name, format string, args ...any) {
 	r.report.MissingFiles = append(r.report.MissingFiles, MissingFile{kind, name, fmt.Sprintf(format, args...)})
 }
 
-// readLateReports takes those that may be of the period's payments too, though they were due after it.
-func (r *reporting) readLateReports(ctx context.Context) error {
-	late, err := r.DB.LateReports(ctx)
-	for _, l := range late {
-		terms := r.Policy.For(l.Provider)
-		if terms.Calendar.EndOf(l.Due) <= terms.Calendar.EndOfBusinessDay(r.calendar.EndOf(r.Until)-1, terms.SettlesIn.Value) {
-			r.missing("late_report", l.AccountID.String(), "The report that was due by %s has not come: %s, %s.",
-				l.Due, words.Counted(int(l.Payments), "payment"), reconcile.Money{Amount: l.Amount, Currency: l.Currency})
-		}
-	}
-	return err
-}
-
-// readImports cannot tell which days a file is about. One that came before the period cannot be about that, but may still be in its opening.
+// readImports cannot tell which days a file is about, so it leaves out only the rejects of those that came before the period.
 func (r *reporting) readImports(ctx context.Context) error {
 	var (
 		name, state, problem string
@@ -91,7 +80,7 @@ func (r *reporting) readStatements(ctx context.Context) (err error) {
 			unbanked[b.Currency] = true
 		}
 	}
-	for currency := range maps.Keys(unbanked) {
+	for currency := range unbanked {
 		r.missing("short_statement", currency, "There are payouts in this currency, and no statement.")
 	}
 	return err

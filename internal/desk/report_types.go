@@ -9,6 +9,12 @@ import (
 	"github.com/tieout/tieout/reconcile"
 )
 
+// These, like today and yesterday, may stand for a period.
+const (
+	ThisMonth = "this_month"
+	LastMonth = "last_month"
+)
+
 // ReportQuery asks for the report of a Period, which is a day such as 2027-01-31 or a month such as 2027-01.
 type ReportQuery struct {
 	Period string `json:"period"`

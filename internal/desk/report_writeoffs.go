@@ -10,6 +10,7 @@ import (
 
 	"github.com/tieout/tieout/internal/balance"
 	"github.com/tieout/tieout/reconcile"
+	"github.com/tieout/tieout/sink"
 )
 
 // everWrittenOff gives the ids of those findings.
@@ -135,7 +136,7 @@ func (r *reporting) readBreaks(ctx context.Context) (map[payment]balance.Source,
 		day       int32
 	)
 	breaks := map[payment]balance.Source{}
-	return breaks, r.DB.Query(ctx, `SELECT provider, account, toString(operation), reference, currency, toBool(measure = 'overdue'), `+companyDay+` FROM posting_rows
+	return breaks, r.DB.Query(ctx, `SELECT provider, account, toString(operation), reference, currency, toBool(measure = 'overdue'), `+sink.CompanyDay+` FROM posting_rows
 		WHERE measure IN ('overdue', 'unexplained') AND reference IN (SELECT reference FROM finding_rows WHERE in_balance != 0 AND id IN `+everWrittenOff+`)`,
 		[]any{r.report.Zone}, []any{&p.provider, &p.account, &p.operation, &p.reference, &p.currency, &isOverdue, &day}, func() error {
 			if breaks[p] = (balance.Source{Kind: balance.SettlementDifference, Day: reconcile.Date(day)}); isOverdue {

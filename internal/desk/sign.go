@@ -142,10 +142,10 @@ func (r *reporting) whyNotSign(ctx context.Context, fits bool) (string, error) {
 		return fmt.Sprintf("%s has not ended in %s", r.name, r.report.Zone), err
 	case r.tied.Until.Unix() == 0:
 		return "the service has not yet tied anything out: see that it runs", err
-	case behind > mostBehind || r.Now().Add(-behind).Before(r.end()):
-		return fmt.Sprintf("the service is %s behind, so the figures may not be whole: wait for it", words.Duration(behind)), err
 	case importing:
 		return "a file is being imported, so the figures may not be whole: wait for it", err
+	case behind > mostBehind || r.Now().Add(-behind).Before(r.end()):
+		return fmt.Sprintf("the service is %s behind, so the figures may not be whole: wait for it", words.Duration(behind)), err
 	case !fits:
 		return "there are too many accounts and currencies for one snapshot: sign the days one by one", err
 	}
