@@ -61,7 +61,8 @@ func HandMatches(decisions []Decision) (matches []HandMatch) {
 	return matches
 }
 
-func entryOf(key Key) string { return fmt.Sprintf("%016x", key.Hash()) }
+// Entry names the bank entry whose case this is.
+func (k Key) Entry() string { return fmt.Sprintf("%016x", k.Hash()) }
 
 // BankEntries gives every entry of the bank's cases, whether or not it concerns a provider.
 func BankEntries(policy *Policy, cases iter.Seq2[Key, *Case], told func(key Key, f *Fact)) iter.Seq[*DepositTie] {

@@ -79,6 +79,7 @@ func TestPostingsBalanceAndTheBankAgreesWithThem(t *testing.T) {
 	for seed := range 1000 * *effort {
 		h, now := tangled(seed)
 		ledger := h.ledger()
+		ledger.Hand = HandMatches(tangle.Matches(uint64(seed), h.events, seed%3*2))
 		type slot struct {
 			Currency
 			Date

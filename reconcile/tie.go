@@ -157,7 +157,7 @@ func newDeposit(key Key, f *Fact, policy *Policy) *DepositTie {
 	day := terms.Calendar.DayOfFact(f)
 	e := &DepositTie{
 		ID: fmt.Sprintf("%s/%010x", day, key.Hash()>>24), BankAccount: key.Identity().Account, AccountID: AccountID{f.Sender, terms.Account},
-		Entry: entryOf(key), Sender: f.Sender, Text: f.Note, Day: day, Money: f.money(), terms: terms, marks: f.Marks,
+		Entry: key.Entry(), Sender: f.Sender, Text: f.Note, Day: day, Money: f.money(), terms: terms, marks: f.Marks,
 	}
 	if !f.DateOnly {
 		e.At = f.At

@@ -179,7 +179,7 @@ func (t *tying) readBank(cases iter.Seq2[Key, *Case], hand []HandMatch) {
 		if entry == nil {
 			continue
 		}
-		wanted := entry.Sender != "" || amounts[entry.money()] || len(named) > 0 && named[entryOf(key)]
+		wanted := entry.Sender != "" || amounts[entry.money()] || len(named) > 0 && named[key.Entry()]
 		for mark := range entry.Marks.each() {
 			wanted = wanted || marks[mark]
 		}

@@ -10,8 +10,12 @@ import (
 
 	"github.com/shopspring/decimal"
 
+	"github.com/tieout/tieout/consumer"
 	"github.com/tieout/tieout/feeds/decode"
+	"github.com/tieout/tieout/internal/desk"
 	"github.com/tieout/tieout/internal/tangle"
+	"github.com/tieout/tieout/internal/testbed"
+	"github.com/tieout/tieout/reconcile"
 )
 
 // The summary's two sides come by different ways: one from payments and lines, the other from batches and the bank.
@@ -26,12 +30,51 @@ const summaryFaults = `
 		UNION ALL SELECT 'batches', provider, currency, -net FROM batches
 	) GROUP BY side, provider, currency HAVING sum(amount) != 0`
 
+// wantReportsToAddUp sets the reports beside the summary, which comes by other ways.
+func (d *deployment) wantReportsToAddUp() {
+	d.t.Helper()
+	zone, err := time.LoadLocation("Asia/Kathmandu")
+	testbed.Check(d.t, err)
+	reports := desk.Desk{DB: d.db, Policy: &reconcile.Policy{Default: new(reconcile.DefaultTerms()), CompanyZone: zone}, Now: time.Now}
+	var want []string
+	for _, period := range []string{"2026-11-06", "2026-12"} {
+		r, err := reports.Report(d.t.Context(), desk.ReportQuery{Period: period})
+		testbed.Check(d.t, err)
+		want = nil
+		for _, b := range r.Balances {
+			var rolled, checked, breaks decimal.Decimal
+			for _, line := range b.Lines() {
+				rolled = rolled.Add(line.Amount.Decimal())
+			}
+			for _, p := range b.Parts {
+				switch amount := p.Amount.Decimal(); {
+				case p.Class == "other":
+					d.t.Errorf("%s of %s is not explained in %s", p.Amount, b.Currency, period)
+				case p.Class == "break":
+					breaks, checked = breaks.Add(amount), checked.Add(amount)
+				case p.Class != "reserve" && p.Kind != "unchecked_deposit":
+					checked = checked.Add(amount)
+				}
+			}
+			if !rolled.Equal(b.Closing.Decimal().Add(b.Closing.Decimal())) {
+				d.t.Errorf("%+v does not roll", b)
+			}
+			if !checked.IsZero() || !breaks.IsZero() {
+				want = append(want, fmt.Sprint(b.Provider, " ", b.Currency, " ", checked, " ", breaks))
+			}
+		}
+	}
+	d.want(`SELECT provider, currency, sum(in_transit + unexplained) AS owed, sum(unexplained) AS breaks FROM settlement_summary
+		GROUP BY provider, currency HAVING owed != 0 OR breaks != 0`, want...)
+}
+
 func TestTheServiceAgreesWithCheckAndItsSummaryAddsUp(t *testing.T) {
 	for seed := range uint64(4) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			t.Parallel()
 			var events []string
-			for _, e := range tangle.Events(seed, 150>>(2*seed)+2) {
+			tangled := tangle.Events(seed, 150>>(2*seed)+2)
+			for _, e := range tangled {
 				events = append(events, string(decode.Encode(nil, &e)))
 			}
 			at := tangle.Start.UTC().AddDate(0, 0, []int{40, 9}[seed%2]).Add(time.Minute)
@@ -59,6 +102,14 @@ func TestTheServiceAgreesWithCheckAndItsSummaryAddsUp(t *testing.T) {
 			if len(want) == 0 || len(d.rows("SELECT day FROM settlement_summary")) == 0 {
 				t.Error("nothing was compared")
 			}
+
+			d.wantReportsToAddUp()
+			matches := tangle.Matches(seed, tangled, 60)
+			testbed.Check(t, consumer.Decisions{Cluster: d.Cluster, Topic: d.Names.Decisions(), Store: d.db}.Record(t.Context(), matches))
+			running.rest()
+			d.want("SELECT count() > 0 FROM batches WHERE matched_by = 'hand'", "1")
+			d.want(summaryFaults)
+			d.wantReportsToAddUp()
 		})
 	}
 }

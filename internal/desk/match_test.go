@@ -101,16 +101,21 @@ func TestMatchingByHand(t *testing.T) {
 		}
 	}
 
-	// The matches are in Kafka, so another database has them.
+	// The decisions are in Kafka, so another database has them. There B4 is short by as much, for another cause.
+	o.decide(resolving("booked", "B1", "B4"))
+	_, err := o.Unmatch(t.Context(), desk.UnmatchRequest{ID: corrected.ID})
+	testbed.Check(t, err)
+	o.send(entry("Another transfer", 18, "76.50"))
+	o.match(desk.MatchRequest{Batches: []string{"B4"}, Deposits: o.deposit(desk.StateUnlisted, "2026-11-18"), Note: "it was this one"})
 	o.stop()
 	o.DSN, o.Names.Group = servers.NewDSN(), o.Names.Group+"-again"
 	o.start()
 	o.awaitRest()
 	o.want(states, matched...)
-	_, err := o.Unmatch(t.Context(), desk.UnmatchRequest{ID: several.ID})
+	_, err = o.Unmatch(t.Context(), desk.UnmatchRequest{ID: several.ID})
 	testbed.Check(t, err)
 	o.awaitRest()
-	o.want(findings, "deposit_mismatch 25", "missing_deposit 3000", "missing_deposit 2000", "unknown_deposit 4990", "deposit_mismatch 0.5", "missing_deposit 12")
+	o.want(findings, "missing_deposit 3000", "missing_deposit 2000", "unknown_deposit 4990", "deposit_mismatch 0.5", "missing_deposit 12")
 	if _, err := o.Unmatch(t.Context(), desk.UnmatchRequest{ID: several.ID}); !errors.Is(err, desk.ErrNotFound) {
 		t.Errorf("undoing it twice gives %v", err)
 	}

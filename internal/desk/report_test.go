@@ -52,12 +52,11 @@ func (o *office) wantReport(period string, want ...string) {
 
 func (o *office) sign(period string) desk.Report {
 	o.t.Helper()
-	var seen desk.Report
 	testbed.Await(o.t, "the tie-out's word", func() bool {
 		mark, err := o.DB.TieMark(o.t.Context())
 		return err == nil && time.Since(mark.Until) < time.Minute
 	})
-	seen = o.report(period)
+	seen := o.report(period)
 	signed, err := o.Sign(o.t.Context(), desk.SignRequest{Period: period, Expect: seen.Digest, Note: "checked"})
 	testbed.Check(o.t, err)
 	return signed
@@ -81,6 +80,10 @@ func TestAMonthIsRolledExplainedAndSigned(t *testing.T) {
 		"= awaiting_deposit B2 2026-11-30 50.00", "= reserve 2026-11-02 50.00",
 	}
 	o.wantReport("2026-11", append(november, "closing 116.00", "= deposit_mismatch B1 2026-11-02 1.00", "= missing_settlement 2026-11-10 45.00", "= missing_settlement 2026-11-11 -30.00")...)
+
+	if late := o.report("2026-11").MissingFiles; len(late) != 1 || late[0].Detail != "The report that was due by 2026-11-13 has not come: 2 payments, 45.00 USD." {
+		t.Errorf("missing are %+v", late)
+	}
 
 	now, approver := o.Now, *o.As(reconcile.Author{Name: "analyst-2", Via: "token"})
 	writeOff := desk.Request{Verb: reconcile.VerbResolve, Reason: reconcile.ReasonWrittenOff, Note: "given up"}
@@ -136,5 +139,49 @@ func TestAMonthIsRolledExplainedAndSigned(t *testing.T) {
 	testbed.Check(t, o.DB.SaveImports(t.Context(), []reconcile.Import{{ID: "f1", Name: "late.csv", At: reconcile.TimeOf(o.Now())}}))
 	if r := o.report("2026-12"); !strings.Contains(r.CannotSign, "being imported") || r.MissingFiles[1].Kind != "unfinished_import" {
 		t.Errorf("during an import it says %q and %+v", r.CannotSign, r.MissingFiles)
+	}
+}
+
+func TestWhatRetentionTakesIsNoAdjustmentAndNoRecovery(t *testing.T) {
+	o := newOffice(t, withAcme+"retention: 180d")
+	day := time.Now().UTC().AddDate(0, 0, -20).Format(time.DateOnly)
+	o.send(paid("A", day+"T12:00:00Z", "100.00", ""), line("A", "B1", day, "100.00", ""), paid("B", day+"T12:00:00Z", "7.00", ""), line("B", "B2", day, "7.00", ""),
+		line("", "B1", day, "10.00", `,"category":"reserve","line":"r","net":"-10.00"`),
+		fmt.Sprintf(`{"type":"bank","description":"ACME B1","at":%q,"amount":"90.00","currency":"USD"}`, day))
+	o.decide(resolving(reconcile.ReasonWrittenOff, "B2"))
+	daysLater := func(days time.Duration) {
+		o.stop()
+		o.shift = days * 24 * time.Hour
+		o.start()
+	}
+	daysLater(80)
+	o.sign("yesterday")
+	daysLater(165)
+	testbed.Await(t, "the write-off's finding to clear", func() bool {
+		return len(testbed.Rows(t, o.DB, "SELECT id FROM findings WHERE status != 'cleared'")) == 0
+	})
+	o.want("SELECT batch FROM batches")
+	signedAt := o.Now().AddDate(0, 0, -85)
+	for _, period := range []string{signedAt.Format(time.DateOnly), "today"} {
+		o.wantReport(period, "opening 10.00", "closing 10.00", "= reserve 10.00")
+	}
+	if _, err := o.Report(t.Context(), desk.ReportQuery{Period: day}); !errors.Is(err, desk.ErrConflict) {
+		t.Errorf("a day that is no longer whole gives %v", err)
+	}
+}
+
+func TestASnapshotIsCutToFitOneRecord(t *testing.T) {
+	o := newOffice(t, "")
+	var events []string
+	for i := range 200 {
+		events = append(events, doubleCharge(fmt.Sprint("R", i))...)
+	}
+	o.send(events...)
+	now := o.Now
+	o.Now = func() time.Time { return time.Date(2026, 11, 30, 0, 0, 0, 0, time.UTC) }
+	o.decide(desk.Request{Verb: reconcile.VerbResolve, Reason: reconcile.ReasonWrittenOff, Filter: desk.Filter{"provider": {"acme"}}, Note: strings.Repeat("<", desk.MostNoteLetters)})
+	o.Now = now
+	if r := o.sign("2026-11"); r.LeftOut.WriteOffs == 0 || len(r.WriteOffs)+r.LeftOut.WriteOffs != 200 || len(r.Remarks()) != 1 {
+		t.Errorf("it lists %d, leaves out %d and says %q", len(r.WriteOffs), r.LeftOut.WriteOffs, r.Remarks())
 	}
 }
