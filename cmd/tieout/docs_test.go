@@ -51,7 +51,7 @@ func TestTheDocsExampleOfCheckIsItsOutput(t *testing.T) {
 
 func TestTheDocsPoliciesAreValid(t *testing.T) {
 	policies := []string{readDoc(t, "deploy/policy.example.yaml")}
-	for _, page := range []string{"mappings", "monitoring", "providers", "other-providers", "settlement", "sources"} {
+	for _, page := range []string{"mappings", "monitoring", "providers", "other-providers", "reports", "settlement", "sources"} {
 		policies = append(policies, codeBlocks(readDoc(t, "docs/"+page+".md"), "yaml")...)
 	}
 	for _, policy := range policies {

@@ -48,6 +48,8 @@ var commands = []command{
 	{"reopen", "[--note N] [--dry-run] [FILTERS [--yes]] [ID...]", "Open resolved findings again", reopen},
 	{"assign", "--to NAME [--note N] [--dry-run] [FILTERS [--yes]] [ID...]", "Give findings to someone", assign},
 	{"comment", "--note N [--dry-run] [FILTERS [--yes]] [ID...]", "Add a note to findings", comment},
+	{"match", "[--list] [FILTERS] | (--batch B --deposit D [--apart] --note N | --accept ID | --reject ID) [--dry-run] [--yes] | --undo ID", "Match batches and deposits by hand, or list what is suggested", match},
+	{"report", "(--day D | --month M) [--format table|csv|json] [--sign [--note N] [--yes | --digest D]]", "Roll each provider's balance through a day or a month, and sign it", showReport},
 	{"replay", "[--topic T]", "Read the rejected records again, once their mapping is mended", replay},
 	{"accept-gap", "TOPIC...", "Read on in a topic that lost records before they were read", acceptGap},
 	{"erase", "COUNTERPARTY...", "Remove a counterparty's personal data, and keep its amounts", erase},
