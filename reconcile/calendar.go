@@ -35,8 +35,8 @@ type Calendar struct {
 
 func (c *Calendar) dayOf(at Time) Date { return DateOf(at.UTC().In(cmp.Or(c.Zone, time.UTC))) }
 
-// DayOfFact keeps a date a date, whatever the zone.
-func (c *Calendar) DayOfFact(f *Fact) Date {
+// dayOfFact keeps a date a date, whatever the zone.
+func (c *Calendar) dayOfFact(f *Fact) Date {
 	if f.DateOnly {
 		return DateOf(f.At.UTC())
 	}

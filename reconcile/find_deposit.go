@@ -35,12 +35,13 @@ func (t *tying) conclude() {
 		}
 	}
 	for _, e := range t.entries {
-		if e.MatchedBy != 0 {
+		switch {
+		case e.MatchedBy != 0:
 			e.Standing, t.Deposits = Matched, append(t.Deposits, e)
-		} else if e.Sender != "" && e.Amount.isPositive() {
+		case e.Sender != "" && e.Amount.isPositive():
 			t.concludeDeposit(e, firsts)
 			t.Deposits = append(t.Deposits, e)
-		} else if e.Suggested != nil {
+		case e.Suggested != nil:
 			e.Standing, t.Deposits = Suggested, append(t.Deposits, e)
 		}
 	}

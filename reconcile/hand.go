@@ -3,8 +3,6 @@ package reconcile
 import (
 	"cmp"
 	"encoding/json"
-	"fmt"
-	"iter"
 	"slices"
 )
 
@@ -59,20 +57,6 @@ func HandMatches(decisions []Decision) (matches []HandMatch) {
 		}
 	}
 	return matches
-}
-
-// Entry names the bank entry whose case this is.
-func (k Key) Entry() string { return fmt.Sprintf("%016x", k.Hash()) }
-
-// BankEntries gives every entry of the bank's cases, whether or not it concerns a provider.
-func BankEntries(policy *Policy, cases iter.Seq2[Key, *Case], told func(key Key, f *Fact)) iter.Seq[*DepositTie] {
-	return func(yield func(*DepositTie) bool) {
-		for key, c := range cases {
-			if entry := c.bankEntry(func(f *Fact) { told(key, f) }); entry != nil && !yield(newDeposit(key, entry, policy)) {
-				return
-			}
-		}
-	}
 }
 
 // reserveForHand sets aside what people have matched. A match holds only while all that it names is there,

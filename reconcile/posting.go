@@ -45,7 +45,7 @@ func (c *Calendar) momentOf(at Time) Moment {
 
 func (c *Calendar) momentOfFact(f *Fact) Moment {
 	if f.DateOnly {
-		return Moment{Day: c.DayOfFact(f)}
+		return Moment{Day: c.dayOfFact(f)}
 	}
 	return c.momentOf(f.At)
 }

@@ -84,7 +84,7 @@ type BatchTie struct {
 func (b *BatchTie) money(amount Amount) Money { return Money{amount, b.Currency} }
 
 func (b *BatchTie) readPayout(f *Fact) {
-	b.Day, b.marks = max(b.Day, b.terms.Calendar.DayOfFact(f)), b.marks+f.Marks
+	b.Day, b.marks = max(b.Day, b.terms.Calendar.dayOfFact(f)), b.marks+f.Marks
 	if f.Amount.Given {
 		b.Payout, b.stated = b.Payout.Plus(Minor(f.Amount.Value)), b.stated+1
 	}
@@ -154,7 +154,7 @@ type DepositTie struct {
 
 func newDeposit(key Key, f *Fact, policy *Policy) *DepositTie {
 	terms := policy.For(f.Sender)
-	day := terms.Calendar.DayOfFact(f)
+	day := terms.Calendar.dayOfFact(f)
 	e := &DepositTie{
 		ID: fmt.Sprintf("%s/%010x", day, key.Hash()>>24), BankAccount: key.Identity().Account, AccountID: AccountID{f.Sender, terms.Account},
 		Entry: key.Entry(), Sender: f.Sender, Text: f.Note, Day: day, Money: f.money(), terms: terms, marks: f.Marks,

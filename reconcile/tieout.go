@@ -172,7 +172,7 @@ func (t *tying) readBank(cases iter.Seq2[Key, *Case], hand []HandMatch) {
 	}
 	for key, c := range cases {
 		entry := c.bankEntry(func(f *Fact) {
-			day := t.policy.Default.Calendar.DayOfFact(f)
+			day := t.policy.Default.Calendar.dayOfFact(f)
 			t.bankFrom[f.Currency] = min(cmp.Or(t.bankFrom[f.Currency], day), day)
 			t.bankUntil[f.Currency] = max(t.bankUntil[f.Currency], day)
 		})

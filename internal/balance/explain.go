@@ -85,7 +85,7 @@ func (b *Books) Explain(s Snapshot) map[Key][]Part {
 		var parts []Part
 		known := r.Closing().Net()
 		if s.Until >= b.Floor-1 {
-			parts, known = append(open[r.Key], b.reserves(r.Key, s.Until)...), b.knownUntil(r.Key, s.Until).Net()
+			parts, known = slices.Concat(open[r.Key], b.reserves(r.Key, s.Until)), b.knownUntil(r.Key, s.Until).Net()
 		}
 		parts = append(parts, Part{Kind: CountedLater, Amount: r.Closing().Net().Minus(known)}, Part{Kind: BeforeRetention, Amount: known.Minus(sumOf(parts))})
 		parts = slices.DeleteFunc(parts, func(p Part) bool { return p.Amount.IsZero() })

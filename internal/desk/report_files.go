@@ -18,7 +18,7 @@ func (r *reporting) readMissingFiles(ctx context.Context) error {
 // listMissingFiles adds the late reports, which the postings tell of.
 func (r *reporting) listMissingFiles() {
 	for _, l := range r.due.Late() {
-		r.missing("late_report", l.AccountID.String(), "The report that was due by %s has not come: %s, %s.",
+		r.missing("late_report", l.String(), "The report that was due by %s has not come: %s, %s.",
 			l.Due, words.Counted(int(l.Payments), "payment"), reconcile.Money{Amount: l.Amount, Currency: l.Currency})
 	}
 	slices.SortFunc(r.report.MissingFiles, func(a, b MissingFile) int {
@@ -57,22 +57,16 @@ func (r *reporting) readImports(ctx context.Context) error {
 // readStatements looks at the bank accounts that providers have lately paid into, and at payouts in a currency that has no statement.
 func (r *reporting) readStatements(ctx context.Context) (err error) {
 	const lately = 90
-	type bankAccount struct{ name, currency string }
-	told, hasStatement := map[bankAccount]reconcile.Date{}, map[string]bool{}
-	for range reconcile.BankEntries(r.Policy, r.DB.Movements(ctx, &err)(reconcile.SubjectBank), func(key reconcile.Key, f *reconcile.Fact) {
-		account := bankAccount{key.Identity().Account, f.Currency.String()}
-		told[account], hasStatement[account.currency] = max(told[account], r.calendar.DayOfFact(f)), true
-	}) { //nolint:revive // only the days are wanted
-	}
 	wanted := r.Policy.Default.Calendar.BusinessDayUntil(min(r.Until, r.dayOf(r.Now())-1))
-	short := map[bankAccount]bool{}
-	for _, e := range r.sheet.deposits {
-		if account := (bankAccount{e.BankAccount, e.Currency}); dateOf(e.Day) >= r.From-lately && told[account] < wanted {
-			short[account] = true
+	hasStatement := map[string]bool{}
+	for account, last := range reconcile.LastBankDays(&r.calendar, r.DB.Movements(ctx, &err)(reconcile.SubjectBank)) {
+		currency := account.Currency.String()
+		isPaidInto := func(e Deposit) bool {
+			return e.BankAccount == account.Name && e.Currency == currency && dateOf(e.Day) >= r.From-lately
 		}
-	}
-	for account := range short {
-		r.missing("short_statement", strings.TrimSpace(account.name+" "+account.currency), "The statements tell of no day after %s.", told[account])
+		if hasStatement[currency] = true; last < wanted && slices.ContainsFunc(r.sheet.deposits, isPaidInto) {
+			r.missing("short_statement", strings.TrimSpace(account.Name+" "+currency), "The statements tell of no day after %s.", last)
+		}
 	}
 	unbanked := map[string]bool{}
 	for _, b := range r.sheet.batches {

@@ -149,9 +149,9 @@ func TestWhatRetentionTakesIsNoAdjustmentAndNoRecovery(t *testing.T) {
 		line("", "B1", day, "10.00", `,"category":"reserve","line":"r","net":"-10.00"`),
 		fmt.Sprintf(`{"type":"bank","description":"ACME B1","at":%q,"amount":"90.00","currency":"USD"}`, day))
 	o.decide(resolving(reconcile.ReasonWrittenOff, "B2"))
-	daysLater := func(days time.Duration) {
+	daysLater := func(days int) {
 		o.stop()
-		o.shift = days * 24 * time.Hour
+		o.shift = time.Duration(days) * 24 * time.Hour
 		o.start()
 	}
 	daysLater(80)

@@ -274,7 +274,7 @@ func (d *Desk) handMatches(ctx context.Context) ([]reconcile.HandMatch, error) {
 
 // eachUnlisted reads every bank entry.
 func (d *Desk) eachUnlisted(ctx context.Context, sheet *tieSheet, found func(Deposit)) (err error) {
-	for e := range reconcile.BankEntries(d.Policy, d.DB.Movements(ctx, &err)(reconcile.SubjectBank), func(reconcile.Key, *reconcile.Fact) {}) {
+	for e := range reconcile.BankEntries(d.Policy, d.DB.Movements(ctx, &err)(reconcile.SubjectBank)) {
 		if _, isListed := sheet.depositAt[e.Entry]; !isListed {
 			found(Deposit{
 				ID: e.ID, Provider: e.Sender, BankAccount: e.BankAccount, Day: e.Day.String(), Amount: Amount(e.Decimal()), Currency: e.Currency.String(),
