@@ -52,9 +52,10 @@ func (o *office) wantReport(period string, want ...string) {
 
 func (o *office) sign(period string) desk.Report {
 	o.t.Helper()
-	testbed.Await(o.t, "the tie-out's word", func() bool {
+	testbed.Await(o.t, "the tie-out, and the log of findings", func() bool {
 		mark, err := o.DB.TieMark(o.t.Context())
-		return err == nil && time.Since(mark.Until) < time.Minute
+		return err == nil && time.Since(mark.Until) < time.Minute &&
+			len(testbed.Rows(o.t, o.DB, "SELECT id, status FROM findings EXCEPT SELECT id, argMax(status, version) FROM finding_changes GROUP BY id")) == 0
 	})
 	seen := o.report(period)
 	signed, err := o.Sign(o.t.Context(), desk.SignRequest{Period: period, Expect: seen.Digest, Note: "checked"})
@@ -99,9 +100,6 @@ func TestAMonthIsRolledExplainedAndSigned(t *testing.T) {
 	o.wantReport("2026-11", november...)
 
 	stale, signed := o.report("2026-12"), o.sign("2026-11")
-	testbed.Await(t, "the write-offs in the log", func() bool {
-		return slices.Equal(testbed.Rows(t, o.DB, "SELECT count() FROM finding_changes WHERE status = 'resolved'"), []string{"4"})
-	})
 	o.send(line("lost", "B3", "2026-12-03", "40.00", `,"fee":"2.00"`), `{"type":"bank","description":"ACME B3","at":"2026-12-04","amount":"38.00","currency":"USD"}`)
 	o.decide(desk.Request{Verb: reconcile.VerbReopen, Filter: desk.Filter{"reference": {"refund"}}})
 	if got := o.report("2026-11"); !reflect.DeepEqual(got, signed) || got.Signature.Name != "analyst-1" {
