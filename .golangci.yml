@@ -1,7 +1,7 @@
 version: "2"
 run:
   tests: true
-  build-tags: [deploy]
+  build-tags: [browser, deploy]
 linters:
   default: standard
   enable:

@@ -48,6 +48,11 @@ func (p *prover) confirm(ctx context.Context, stored reconcile.Time) bool {
 	return true
 }
 
+// CanAsk reports whether Ask has a client for a request.
+func (p *Pipeline) CanAsk(key reconcile.Key, r reconcile.Request) bool {
+	return p.checker.CanAsk(key, r)
+}
+
 // Ask asks a payment's provider about it now, and returns once the answer is published or ctx ends.
 func (p *Pipeline) Ask(ctx context.Context, key reconcile.Key, r reconcile.Request) status.Result {
 	return p.checker.Ask(ctx, key, r)

@@ -42,12 +42,17 @@ type request struct {
 	result Result
 }
 
+// CanAsk reports whether there is a client for a request.
+func (c *Checker) CanAsk(key reconcile.Key, asked reconcile.Request) bool {
+	return c.callers[key.Identity().AccountID()] != nil && asked.Possible
+}
+
 // Ask asks about a payment now, within its account's rate and breaker. It returns once the answer is published, or ctx ends.
 func (c *Checker) Ask(ctx context.Context, key reconcile.Key, asked reconcile.Request) Result {
-	caller := c.callers[key.Identity().AccountID()]
-	if caller == nil || !asked.Possible {
+	if !c.CanAsk(key, asked) {
 		return NoClient
 	}
+	caller := c.callers[key.Identity().AccountID()]
 	entry, isShared := caller.requests.LoadOrStore(key, &request{ended: make(chan struct{})})
 	r := entry.(*request)
 	if !isShared {

@@ -150,6 +150,14 @@ paths:
             items:
               type: string
               enum: [timing, refunded, booked, provider_corrected, written_off, test]
+        - name: write_off
+          in: query
+          description: one that waits for a second person
+          schema:
+            type: array
+            items:
+              type: string
+              enum: [proposed]
         - name: assignee
           in: query
           description: a name, me or nobody
@@ -301,6 +309,14 @@ paths:
             items:
               type: string
               enum: [timing, refunded, booked, provider_corrected, written_off, test]
+        - name: write_off
+          in: query
+          description: one that waits for a second person
+          schema:
+            type: array
+            items:
+              type: string
+              enum: [proposed]
         - name: assignee
           in: query
           description: a name, me or nobody
@@ -1609,6 +1625,12 @@ components:
               description: words in the reference, order id, summary or note
               type: array
               items: {type: string}
+            write_off:
+              description: one that waits for a second person
+              type: array
+              items:
+                type: string
+                enum: [proposed]
         note: {type: string}
         preview: {description: '`preview` records nothing.', type: boolean}
         reason:

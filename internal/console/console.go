@@ -35,17 +35,28 @@ type console struct {
 func New(config Config) http.Handler {
 	c := &console{config, parsePages(clock{config.Lanes.Queries.Desk})}
 	mux := http.NewServeMux()
-	for pattern, page := range map[string]func(*visit) error{
-		"GET /{$}":           (*visit).queue,
-		"GET /findings":      (*visit).queue,
-		"GET /findings/{id}": (*visit).finding,
-		"GET /decide":        (*visit).preview,
-		"POST /decide":       (*visit).decide,
-		"/":                  (*visit).noSuchPage,
+	lanes := config.Lanes
+	for pattern, handler := range map[string]http.Handler{
+		"GET /{$}":           c.in(lanes.Queries, (*visit).overview),
+		"GET /findings":      c.in(lanes.Queries, (*visit).queue),
+		"GET /findings.csv":  c.in(lanes.Exports, (*visit).export),
+		"GET /findings/{id}": c.in(lanes.Queries, (*visit).finding),
+		"GET /decide":        c.in(lanes.Queries, (*visit).preview),
+		"POST /decide":       c.in(lanes.Queries, (*visit).decide),
+		"GET /search":        c.in(lanes.Queries, (*visit).search),
+		"GET /payment":       c.in(lanes.Queries, (*visit).payment),
+		"POST /check":        c.in(lanes.Checks, (*visit).check),
+		"GET /deposits":      c.in(lanes.Queries, (*visit).deposits),
+		"GET /match":         c.in(lanes.Queries, (*visit).previewMatch),
+		"POST /match":        c.in(lanes.Queries, (*visit).match),
+		"POST /unmatch":      c.in(lanes.Queries, (*visit).unmatch),
+		"GET /rejected":      c.in(lanes.Queries, (*visit).rejected),
+		"GET /report":        c.in(lanes.Exports, (*visit).report),
+		"POST /sign":         c.in(lanes.Exports, (*visit).sign),
+		"/":                  c.in(lanes.Queries, (*visit).noSuchPage),
 	} {
-		mux.Handle(pattern, c.in(config.Lanes.Queries, page))
+		mux.Handle(pattern, handler)
 	}
-	mux.Handle("GET /findings.csv", c.in(config.Lanes.Exports, (*visit).export))
 	for name, address := range staticAddresses {
 		mux.HandleFunc("GET "+access.StaticPath+name, func(w http.ResponseWriter, r *http.Request) {
 			if r.URL.RequestURI() == address { // in an upgrade, another replica's page may ask for another version
@@ -62,7 +73,9 @@ func (c *console) in(way *lane.Lane, page func(*visit) error) http.Handler {
 	return way.Wrap(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		v := c.visit(w, r)
 		v.desk = v.caller.At(way.Desk)
-		if err := page(v); err != nil {
+		if err := r.ParseForm(); err != nil {
+			v.showError(http.StatusBadRequest, "the address or the form cannot be read")
+		} else if err := page(v); err != nil {
 			v.fail(err)
 		}
 	}), func(w http.ResponseWriter, r *http.Request, status int, message string) {

@@ -76,9 +76,6 @@ func (v *visit) showPreview(d decision) error {
 }
 
 func (v *visit) decide() error {
-	if err := v.ParseForm(); err != nil {
-		return desk.Refusal(desk.ErrInvalid, "the form cannot be read, so nothing was recorded")
-	}
 	d := decisionOf(v.PostForm)
 	outcome, err := v.desk.Decide(v.Context(), d.Request)
 	if err == nil && !outcome.Recorded {
@@ -107,9 +104,7 @@ func (v *visit) leadOn(d decision, outcome desk.Outcome) error {
 	switch {
 	case !d.Alone:
 		return v.goTo(d.Queue.Address(), said)
-	case !d.FromQueue():
-		return v.goTo(findingAddress(d.IDs[0]), said)
-	case d.Verb != reconcile.VerbResolve:
+	case d.Verb != reconcile.VerbResolve || !d.FromQueue():
 		return v.goTo(d.Queue.Finding(d.IDs[0]), said)
 	}
 	if said.FindingID = d.IDs[0]; d.Then == "" {

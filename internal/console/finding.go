@@ -1,15 +1,19 @@
 package console
 
 import (
+	"errors"
 	"slices"
+	"strings"
 
 	"github.com/tieout/tieout/internal/desk"
+	"github.com/tieout/tieout/reconcile"
 )
 
 type findingPage struct {
 	desk.Dossier
 	Form decision
 	place
+	Evidence      evidence
 	NeedsApproval bool
 }
 
@@ -38,8 +42,34 @@ func (v *visit) showFinding(id string, d decision) error {
 		return err
 	}
 	d.IDs, d.Alone, d.Expect, d.Then = []string{dossier.ID}, true, dossier.Digest, page.nextID
-	page.Form = d
+	explanation, err := v.desk.Explain(v.Context(), desk.Search{Text: dossier.ID})
+	if err != nil && !errors.Is(err, desk.ErrNotFound) { // a finding can outlast its events
+		return err
+	}
+	page.Form, page.Evidence = d, v.evidenceOf(explanation, d)
 	return v.show("finding", page)
+}
+
+// Remedy ends the page's heading. It leaves a retry to the payment's own advice, which knows more than a finding.
+func (p findingPage) Remedy() string {
+	if p.Status != "open" || p.Action == reconcile.ActionRetrySameReference.String() {
+		return ""
+	}
+	remedy := strings.ToLower(desk.ActionWords[p.Action].Title)
+	if p.Action == reconcile.ActionRefund.String() || p.Action == reconcile.ActionRecover.String() {
+		remedy += " " + grouped(string(p.AtRisk)) + " " + p.Currency
+	}
+	return remedy
+}
+
+func (p findingPage) ToDo() []string {
+	switch {
+	case p.Remedy() != "":
+		return []string{desk.ActionWords[p.Action].Text}
+	case p.Status == "open" && len(p.Evidence.Stories) > 0:
+		return p.Evidence.Stories[0].Next
+	}
+	return nil
 }
 
 func (v *visit) placeOf(id string, q queue) (place, error) {

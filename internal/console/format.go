@@ -1,6 +1,7 @@
 package console
 
 import (
+	"cmp"
 	"fmt"
 	"html/template"
 	"net/url"
@@ -27,6 +28,20 @@ func functions(c clock) template.FuncMap {
 		},
 		"reasons":         func() []reconcile.Reason { return reconcile.Reasons },
 		"mostNoteLetters": func() int { return desk.MostNoteLetters },
+		"rate":            rate,
+		"matchRate":       matchRate,
+		"listed":          words.Listed,
+		"date":            date,
+		"words":           func(name string) string { return strings.ReplaceAll(name, "_", " ") },
+		"tie":             func(t desk.Tie, hasBoxes bool) tieRow { return tieRow{t, hasBoxes} },
+		"tone":            func(state string) string { return cmp.Or(tones[state], "info") },
+		"kindWords":       func(kind string) desk.Wording { return desk.KindWords[kind] },
+		"actionWords":     func(action string) desk.Wording { return desk.ActionWords[action] },
+		"stateWords":      func(state string) desk.Wording { return desk.StateWords[state] },
+		"paymentAddress":  paymentAddress,
+		"zone":            c.zone,
+		"capitalized":     capitalized,
+		"timeOfDay":       func(t time.Time) string { return t.In(c.zone()).Format("15:04:05.000") },
 		"moment":          c.moment,
 		"age":             c.age,
 	}
@@ -88,12 +103,22 @@ func counted(number any, noun string) string {
 	return "1 " + noun
 }
 
+const dayLayout = "2 Jan 2006"
+
+// date spells a day such as 2026-01-31, and leaves anything else as it is.
+func date(day string) string {
+	if t, err := time.Parse(time.DateOnly, day); err == nil {
+		return t.Format(dayLayout)
+	}
+	return day
+}
+
 // clock tells times in the company's zone.
 type clock struct{ desk *desk.Desk }
 
-func (c clock) zone() *time.Location { return time.UTC }
+func (c clock) zone() *time.Location { return cmp.Or(c.desk.Policy.CompanyZone, time.UTC) }
 
-func (c clock) moment(t time.Time) string { return t.In(c.zone()).Format("2 Jan 2006, 15:04:05 MST") }
+func (c clock) moment(t time.Time) string { return t.In(c.zone()).Format(dayLayout + ", 15:04:05 MST") }
 
 func (c clock) age(t time.Time) string {
 	switch age := c.desk.Now().Sub(t); {

@@ -3,6 +3,7 @@ package console_test
 import (
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -76,4 +77,10 @@ func charge(reference string, n int) string {
 
 func doubleCharge(reference string) []string {
 	return []string{event(reference, 0, `"outcome":"succeeded"`), charge(reference, 1), charge(reference, 2)}
+}
+
+// await is for what the tie-out and the roll-up write in their own time.
+func (s *site) await(query string, want ...string) {
+	s.t.Helper()
+	testbed.Await(s.t, query, func() bool { return slices.Equal(s.rows(query), want) })
 }

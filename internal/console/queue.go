@@ -79,6 +79,9 @@ func (q queue) spelledOut() desk.Filter {
 
 // Finding returns the address of a finding from which the next in the queue can be found.
 func (q queue) Finding(id string) string {
+	if q == nil {
+		return findingAddress(id)
+	}
 	return withQuery(findingAddress(id), url.Values{"queue": {q.Encode()}})
 }
 
@@ -87,11 +90,28 @@ func findingAddress(id string) string { return "/findings/" + url.PathEscape(id)
 // Export returns the address of all that the filter picks, as CSV.
 func (q queue) Export() string { return withQuery("/findings.csv", url.Values(q.With("page", ""))) }
 
+// pager leads through a list of any sort.
+type pager struct {
+	First, Last, Count int
+	Previous, Next     string
+}
+
+func (q queue) pager(path string, shown, count int) pager {
+	offset := q.offset()
+	p := pager{First: offset + 1, Last: offset + shown, Count: count}
+	if offset > 0 {
+		p.Previous = withQuery(path, url.Values(q.at(offset-1)))
+	}
+	if p.Last < count {
+		p.Next = withQuery(path, url.Values(q.at(offset+desk.PageSize)))
+	}
+	return p
+}
+
 type queuePage struct {
 	desk.Page
-	Queue          queue
-	First, Last    int
-	Previous, Next string
+	Queue queue
+	Pager pager
 }
 
 func (v *visit) queue() error {
@@ -107,14 +127,7 @@ func (v *visit) queue() error {
 	if err == nil && offset >= count && offset > 0 { // the last page has been worked off
 		return v.goTo(q.at(count-1).Address(), notice{})
 	}
-	page := queuePage{Page: found, Queue: q, First: offset + 1, Last: offset + len(found.Findings)}
-	if offset > 0 {
-		page.Previous = q.at(offset - 1).Address()
-	}
-	if page.Last < count {
-		page.Next = q.at(offset + desk.PageSize).Address()
-	}
-	return v.show("queue", page)
+	return v.show("queue", queuePage{found, q, q.pager("/findings", len(found.Findings), count)})
 }
 
 func (p queuePage) Sort() string { return cmp.Or(p.Queue.Get("sort"), string(desk.Sorts[0])) }
@@ -173,4 +186,17 @@ func (f field) Options() []string {
 		return f.Choices
 	}
 	return append([]string{f.Chosen()}, f.Choices...)
+}
+
+// Spell returns a value in the words that the pages use for it.
+func (f field) Spell(value string) string {
+	if f.Choices == nil {
+		return value
+	}
+	wordings := map[string]map[string]desk.Wording{"kind": desk.KindWords, "action": desk.ActionWords}[f.Name]
+	choices := strings.Split(value, ",")
+	for i, choice := range choices {
+		choices[i] = cmp.Or(wordings[choice].Title, label(choice))
+	}
+	return strings.Join(choices, ", ")
 }

@@ -34,7 +34,7 @@ func TestWorkingThroughTheQueue(t *testing.T) {
 	// One at a time: resolving leads on to the next, and a change since the page was drawn is refused.
 	ids := filtered.boxes("id")
 	referenceOf := func(id string) string { return s.rows("SELECT reference FROM findings WHERE id = '" + id + "'")[0] }
-	second := filtered.follow("Duplicate charge").says("1 of 10").press("Resolve", "reason", "refunded", "note", "Ticket 812").
+	second := filtered.follow("Charged twice").says("1 of 10").press("Resolve", "reason", "refunded", "note", "Ticket 812").
 		says("Resolved "+referenceOf(ids[0]), "1 of 9", referenceOf(ids[1]))
 	second.press("Resolve", "reason", "written_off").is(http.StatusBadRequest).says("needs a note")
 	s.send(charge(referenceOf(ids[1]), 3))
@@ -53,7 +53,7 @@ func TestWorkingThroughTheQueue(t *testing.T) {
 
 	// A reader is offered nothing, and can do nothing.
 	reader := s.signIn("auditor").open("/findings").says("53 findings").lacks("Resolve…", "Assign…")
-	reader.follow("Duplicate charge").lacks("Reason", "Comment")
+	reader.follow("Charged twice").lacks("Reason", "Comment")
 	reader.post("/decide", url.Values{"verb": {"resolve"}, "reason": {"test"}, "id": {ids[2]}}).is(http.StatusForbidden)
 
 	preview.press("Resolve 53 findings").says("Resolved 53 findings", "Nothing is open")

@@ -39,7 +39,6 @@ type frame struct {
 }
 
 func (f frame) MayDecide() bool  { return f.Caller.May(access.Resolver) }
-func (f frame) MayCheck() bool   { return f.Caller.May(access.Checker) }
 func (f frame) MaySignOut() bool { return f.Caller.Via != access.ViaLocal }
 
 func (v *visit) show(name string, page any) error {

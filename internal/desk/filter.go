@@ -63,6 +63,7 @@ var Criteria = []Criterion{
 	exactly("order_id", "the order", asGiven),
 	exactly("id", "a finding's id", strings.ToLower),
 	{"resolved_as", "the reason that it was resolved with", reasonNames(), hasReason},
+	{"write_off", "one that waits for a second person", []string{"proposed"}, func(*Desk, string) (condition, error) { return where("proposed_by != ''") }},
 	{"assignee", "a name, me or nobody", nil, isAssignedTo},
 	{"min_amount", "the least at risk, with a currency", nil, amountIs(">=")},
 	{"max_amount", "the most at risk, with a currency", nil, amountIs("<=")},

@@ -16,6 +16,7 @@ type Replica interface {
 	StoredUntil() reconcile.Time
 	// AwaitStored returns such a time that is later than after, unless ctx ends first.
 	AwaitStored(ctx context.Context, after reconcile.Time) (reconcile.Time, bool)
+	CanAsk(reconcile.Key, reconcile.Request) bool
 	// Ask returns once the provider's answer is published, or ctx ends.
 	Ask(context.Context, reconcile.Key, reconcile.Request) status.Result
 }

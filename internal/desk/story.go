@@ -29,7 +29,11 @@ type Story struct {
 	// possible has the id of every finding that it can have.
 	possible []string
 	heldBack []reconcile.Kind
+	canAsk   bool
 }
+
+// CanAsk reports whether Check has a way to ask the payment's provider.
+func (s Story) CanAsk() bool { return s.canAsk }
 
 // Related is another payment that bears on one.
 type Related struct {
@@ -54,6 +58,7 @@ const mostSteps, mostRelated = 200, 50
 // story leaves out what needs more than cases.
 func (q *inquiry) story(key reconcile.Key) Story {
 	s := Story{Payment: q.payment(key), Related: []Related{}, Findings: []Explained{}, possible: possibleFindings(key)}
+	s.canAsk = q.desk.Replica != nil && q.desk.Replica.CanAsk(key, q.Request(key))
 	s.Charged, s.Headline = q.headline(key)
 	s.Timeline, s.StepsLeftOut = q.steps(key)
 	relatives := q.Relatives(key)

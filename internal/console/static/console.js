@@ -39,7 +39,10 @@ if (keysOff) {
 let prefix = "";
 document.addEventListener("keydown", (event) => {
   const { key, target } = event;
-  if (key === "Enter" && (event.ctrlKey || event.metaKey)) return target.form?.requestSubmit();
+  if (key === "Enter" && (event.ctrlKey || event.metaKey) && target.form?.method === "post") {
+    event.preventDefault();
+    return target.form.requestSubmit();
+  }
   if (key === "Escape" && target.form?.contains(target) && !currentRow()) target.blur();
   if (target.matches("textarea, select, input:not([type=checkbox], [type=radio])")) return;
   if (keysOff?.checked || key.length > 1 || event.metaKey || ((event.ctrlKey || event.altKey) && !event.getModifierState("AltGraph"))) return;
@@ -74,6 +77,12 @@ for (const form of all("[data-selection]")) {
     show();
   });
   addEventListener("pageshow", show);
+}
+
+// A second click must not record a decision twice.
+for (const form of all("form[method=post]")) {
+  form.addEventListener("submit", (event) => (form.ariaBusy ? event.preventDefault() : (form.ariaBusy = "true")));
+  addEventListener("pageshow", () => (form.ariaBusy = null));
 }
 
 document.addEventListener("click", ({ target }) => {

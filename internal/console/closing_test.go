@@ -1,0 +1,74 @@
+package console_test
+
+import (
+	"fmt"
+	"net/http"
+	"net/url"
+	"testing"
+	"time"
+
+	"github.com/tieout/tieout/internal/traffic"
+)
+
+func TestMatchingWritingOffAndSigning(t *testing.T) {
+	s := newSite(t, "write_offs_need_approval: true\n")
+	day := anHourAgo.UTC().AddDate(0, 0, -20)
+	entry := func(daysLater int, says string) string {
+		return fmt.Sprintf(`{"currency":"USD","at":%q,%s}`, day.AddDate(0, 0, daysLater).Format(time.DateOnly), says)
+	}
+	s.send(append(doubleCharge("PAY-1"),
+		entry(-10, `"type":"statement","account":"main"`),
+		entry(0, `"type":"batch","provider":"acme","batch":"near","amount":"2000.00"`),
+		entry(1, `"type":"bank","provider":"acme","account":"main","amount":"1975.00"`),
+		entry(0, `"type":"batch","provider":"acme","batch":"far","amount":"500.00"`),
+		entry(1, `"type":"bank","account":"main","amount":"77.00"`))...)
+	s.await("SELECT count() FROM open_findings WHERE kind = 'missing_deposit'", "2")
+	first, second, reader := s.signIn("analyst-1"), s.signIn("analyst-2"), s.signIn("auditor")
+
+	// A suggestion is accepted, and that is undone.
+	reader.follow("Deposits").says("Suggested matches", "−25.00 USD").lacks("Match…")
+	first.follow("Deposits").follow("Match…").says("The two sides differ").press("Match them").says("Matched.")
+	s.await("SELECT matched_by FROM batches WHERE batch = 'near'", "hand")
+	first.follow("Deposits").says("Decided by hand", "analyst-1").press("Undo this decision", "note", "Wrong pair").says("Undone.").lacks("Decided by hand")
+
+	// A batch stays selected while its deposit is looked for on another page.
+	batch := first.open("/deposits?text=far")
+	others := batch.press("Match…", "batch", batch.boxes("batch")[0]).follow("other bank entries").says("77.00 USD")
+	others.press("Match…", "deposit", others.boxes("deposit")[0]).says("−423.00 USD").
+		press("Match them").is(http.StatusBadRequest).says("needs a note").press("Match them", "note", "Paid in part").says("Paid in part")
+	s.await("SELECT deposited FROM batches WHERE batch = 'far'", "77")
+
+	// It takes two to write off.
+	first.open("/findings?reference=PAY-1").follow("Charged twice").press("Resolve", "reason", "written_off", "note", "Too small").says("another person must approve")
+	proposal := second.open("/").follow("1 to approve").follow("Charged twice").says("analyst-1 has proposed a write-off")
+	proposal.press("Resolve", "reason", "written_off", "note", "Agreed").says("Resolved PAY-1")
+	first.open("/report?period="+time.Now().UTC().Format(time.DateOnly)).says("analyst-2, proposed by analyst-1", "Not signed").lacks("Sign as")
+
+	// Only what was read is signed.
+	address := "/report?period=" + day.AddDate(0, 0, 1).Format(time.DateOnly)
+	reader.open(address).says("Not signed").lacks("Sign as")
+	draft := first.open(address).says("2,052.00")
+	s.send(entry(1, `"type":"bank","provider":"acme","account":"main","amount":"11.00"`))
+	s.await("SELECT count() FROM deposits WHERE amount = 11", "1")
+	draft.press("Sign as", "note", "Checked").is(http.StatusConflict).says("2,063.00").press("Sign as").is(http.StatusOK).says("Signed by analyst-1", "Checked").lacks("Sign as")
+	reader.open("/report?period=soon").is(http.StatusBadRequest).says("give a day such as")
+}
+
+func TestAskingTheProviderNow(t *testing.T) {
+	providers := traffic.StartProviders()
+	t.Cleanup(providers.Close)
+	s := newSite(t, providers.Policy("rate: 200"))
+	reference := "PAY-1"
+	s.send(append(doubleCharge("PAY-2"), fmt.Sprintf(`{"provider":"tilopay","reference":%q,"outcome":"failed","amount":"5.00","currency":"USD"}`, reference))...)
+
+	support := s.signIn("support")
+	support.open("/search?q=PAY-2").says("Charged twice").lacks("Ask the provider now")
+	support.open("/search?q=PAY-3").is(http.StatusNotFound).says("does not show that nothing was charged")
+	reader := s.signIn("auditor").open("/search?q=" + reference).says("Not charged").lacks("Ask the provider now")
+	reader.post("/check", url.Values{"provider": {"tilopay"}, "reference": {reference}}).is(http.StatusForbidden)
+	before := providers.Tilopay.TotalLookups()
+	support.open("/search?q="+reference).press("Ask the provider now").says("The provider answered.", "Tieout asked the provider on request")
+	if asked := providers.Tilopay.TotalLookups() - before; asked != 1 {
+		t.Errorf("the provider was asked %d times, want once", asked)
+	}
+}
