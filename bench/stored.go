@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/tieout/tieout/feeds/decode"
@@ -33,6 +32,9 @@ func largeStore(ctx context.Context, r *rig, seed uint64) ([]float64, error) {
 	if err := r.copyPayments(ctx); err != nil {
 		return nil, err
 	}
+	if err := r.timeRollup(ctx); err != nil {
+		return nil, err
+	}
 	replica, err := r.timeFirstResult(ctx)
 	if err != nil {
 		return nil, err
@@ -46,7 +48,7 @@ func largeStore(ctx context.Context, r *rig, seed uint64) ([]float64, error) {
 	}
 	peak, err := peakMiBOf(replica.PID())
 	fmt.Printf("since its start, the service held at most %.0f MiB\n", peak)
-	return []float64{rate}, cmp.Or(err, r.timeViews(ctx))
+	return []float64{rate}, cmp.Or(err, r.timeQuestions(ctx, replica))
 }
 
 func isLine(e *reconcile.Event) bool    { return e.Type == reconcile.TypeSettlement }
@@ -99,6 +101,16 @@ func (r *rig) copyPayments(ctx context.Context) error {
 			}
 		}
 	}
+	if err := r.awaitMerges(ctx); err != nil {
+		return err
+	}
+	payments, err := r.count(ctx, "payments")
+	parts, partsErr := r.count(ctx, "system.parts WHERE active AND table = 'case_rows'")
+	fmt.Printf("%d payments are stored, and their cases in %d parts\n", payments, parts)
+	return cmp.Or(err, partsErr)
+}
+
+func (r *rig) awaitMerges(ctx context.Context) error {
 	for calm := 0; calm < 5 && health.Sleep(ctx, time.Second); calm++ {
 		if merges, err := r.count(ctx, "system.merges"); err != nil {
 			return err
@@ -106,10 +118,19 @@ func (r *rig) copyPayments(ctx context.Context) error {
 			calm = 0
 		}
 	}
-	payments, err := r.count(ctx, "payments")
-	parts, partsErr := r.count(ctx, "system.parts WHERE active AND table = 'case_rows'")
-	fmt.Printf("%d payments are stored, and their cases in %d parts\n", payments, parts)
-	return cmp.Or(err, partsErr)
+	return nil
+}
+
+// timeRollup adds up what has changed at one go, as the service would have done along the way. No replica may be running.
+func (r *rig) timeRollup(ctx context.Context) error {
+	health.Sleep(ctx, time.Second) // rows are stamped in whole seconds
+	began := time.Now()
+	if err := r.db.RollUp(ctx, began); err != nil {
+		return err
+	}
+	fmt.Printf("rolling up the days that had changed took %.1f s\n", time.Since(began).Seconds())
+	payments, err := r.count(ctx, "payments WHERE state != 'before_history'")
+	return cmp.Or(err, r.wantCount(ctx, 1, fmt.Sprintf("(SELECT sum(payments) AS counted FROM match_rate) WHERE counted = %d", payments)))
 }
 
 func (r *rig) timeFirstResult(ctx context.Context) (*testbed.Process, error) {
@@ -162,27 +183,4 @@ func (r *rig) timeLateLines(ctx context.Context, replica *testbed.Process, plan 
 	return float64(len(records)) / finished.Sub(began).Seconds(), cmp.Or(err,
 		r.wantCount(ctx, int(before)+len(settled), "payments WHERE matched_by = 'reference'"),
 		r.wantCount(ctx, 0, "findings WHERE provider != '"+probeProvider+"'"))
-}
-
-func (r *rig) timeViews(ctx context.Context) error {
-	var reference string
-	if err := r.db.Query(ctx, "SELECT reference FROM payment_rows LIMIT 1", nil, []any{&reference}, func() error { return nil }); err != nil {
-		return err
-	}
-	for _, from := range []string{
-		"open_findings", "batches", "coverage", "payments WHERE reference = ?", "events_of(reference = ?)",
-		"payments WHERE state = 'unknown'", "settlement_summary WHERE day = today() - 20", "late_reports", "unmatched_lines",
-	} {
-		var args []any
-		if strings.Contains(from, "?") {
-			args = append(args, reference)
-		}
-		// Ignoring the columns has them worked out, which a bare count would not.
-		began := time.Now()
-		if _, err := r.count(ctx, "(SELECT * FROM "+from+") WHERE NOT ignore(*)", args...); err != nil {
-			return fmt.Errorf("%s: %w", from, err)
-		}
-		fmt.Printf("%d ms for %s\n", time.Since(began).Milliseconds(), from)
-	}
-	return nil
 }
