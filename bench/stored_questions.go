@@ -42,7 +42,7 @@ func (r *rig) timeQuestions(ctx context.Context, replica *testbed.Process) error
 	}
 	paths := []string{
 		"/v1/payments/$provider/$reference?account=$account", "/v1/explanation?text=$reference", "/v1/explanation?text=$order", "/v1/findings", "/v1/overview",
-		"/", "/findings", "/explain?text=$reference",
+		"/", "/findings", "/payment?provider=$provider&account=$account&operation=payment&reference=$reference", "/deposits", "/rejected",
 	}
 	payments, err := r.samplePayments(ctx, askings*len(slices.Concat(views, paths)))
 	if err != nil {

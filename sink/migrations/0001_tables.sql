@@ -63,15 +63,16 @@ SETTINGS default_compression_codec = 'ZSTD(1)', auto_statistics_types = '', stri
 -- Rows with no state are here for their deadlines, checks and postings only: orders with
 -- several payments, lines with no payment, and payments of which there is only a notice or a chargeback.
 -- Times of type Int64 are nanoseconds, and the largest value is never.
--- The default codec is for the indexes: a look-up reads a whole Bloom filter, which ZSTD makes four times as slow and barely smaller.
+-- The default codec is for the columns that ZSTD would barely shrink further, and for the indexes:
+-- a look-up reads a whole Bloom filter, which takes three times as long under ZSTD.
 CREATE TABLE IF NOT EXISTS payment_rows (
     born DateTime64(3, 'UTC') CODEC(ZSTD(1)),
     reference String CODEC(ZSTD(1)),
     provider String CODEC(ZSTD(1)),
-    account String CODEC(ZSTD(1)),
-    operation Enum8('payment' = 1, 'payout' = 2, 'refund' = 3) CODEC(ZSTD(1)),
-    subject UInt8 CODEC(ZSTD(1)),
-    qualifier String CODEC(ZSTD(1)),
+    account String,
+    operation Enum8('payment' = 1, 'payout' = 2, 'refund' = 3),
+    subject UInt8,
+    qualifier String,
     version UInt64 CODEC(ZSTD(1)),
     shard Int32 CODEC(ZSTD(1)),
     order_id String CODEC(ZSTD(1)),
@@ -80,24 +81,24 @@ CREATE TABLE IF NOT EXISTS payment_rows (
         'pending' = 5, 'safe_to_retry' = 6, 'failed' = 7, 'unknown' = 8) CODEC(ZSTD(1)),
     amount_minor Int64 CODEC(ZSTD(1)),
     currency String CODEC(ZSTD(1)),
-    decimals UInt8 CODEC(ZSTD(1)),
-    parked Bool CODEC(ZSTD(1)),
-    overflowed Bool CODEC(ZSTD(1)),
+    decimals UInt8,
+    parked Bool,
+    overflowed Bool,
     matched_by Enum8('' = 0, 'reference' = 1, 'provider_id' = 2, 'amount' = 3, 'none' = 6) CODEC(ZSTD(1)),
     postings String CODEC(ZSTD(1)),
     batches Array(String) CODEC(ZSTD(1)),
-    id_hashes Array(UInt32) CODEC(ZSTD(1)),
-    day UInt16 CODEC(ZSTD(1)),
+    id_hashes Array(UInt32),
+    day UInt16,
     tally UInt64 CODEC(ZSTD(1)),
     first_at Int64 CODEC(ZSTD(1)),
     deadline Int64 CODEC(ZSTD(1)),
-    check_due Int64 CODEC(ZSTD(1)),
-    check_confirming Bool CODEC(ZSTD(1)),
-    terms UInt32 CODEC(ZSTD(1)),
-    awaits UInt8 CODEC(ZSTD(1)),
-    since Int64 CODEC(ZSTD(1)),
-    idle_since UInt16 CODEC(ZSTD(1)),
-    stored_at DateTime('UTC') MATERIALIZED nowInBlock() CODEC(ZSTD(1)),
+    check_due Int64,
+    check_confirming Bool,
+    terms UInt32,
+    awaits UInt8,
+    since Int64,
+    idle_since UInt16,
+    stored_at DateTime('UTC') MATERIALIZED nowInBlock(),
     INDEX by_reference reference TYPE bloom_filter(0.001) GRANULARITY 1,
     INDEX by_utr utr TYPE bloom_filter(0.001) GRANULARITY 1,
     INDEX by_order order_id TYPE bloom_filter(0.001) GRANULARITY 1,
@@ -110,7 +111,7 @@ CREATE TABLE IF NOT EXISTS payment_rows (
 ) ENGINE = ReplacingMergeTree(version)
 PARTITION BY toYYYYMM(born)
 ORDER BY (born, reference, provider, account, operation, subject, qualifier)
-SETTINGS default_compression_codec = 'LZ4', auto_statistics_types = '',
+SETTINGS default_compression_codec = 'LZ4', auto_statistics_types = '', string_serialization_version = 'single_stream',
     fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1;
 
 CREATE TABLE IF NOT EXISTS finding_rows (
