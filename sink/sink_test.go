@@ -88,8 +88,8 @@ func TestTheEventsViewShowsEveryField(t *testing.T) {
 			OrderID: "O1", Counterparty: "Ünal", OrderAmount: reconcile.Some(255), DurationMS: reconcile.Some(12), OriginalReference: "R0",
 		},
 		reconcile.Fact{Type: reconcile.TypeStatus, Status: reconcile.StatusNotFound, At: noon, UTR: "U1", CaptureID: "C1", Alias: "ch", Origin: reconcile.Origin{Source: reconcile.SourceCheck}},
-		reconcile.Fact{Type: reconcile.TypeCheck, At: noon, Note: "no id", Unusable: true, DurationMS: reconcile.Some(7)},
-		reconcile.Fact{Type: reconcile.TypeFailedCheck, At: noon, Note: "HTTP 503", DurationMS: reconcile.Some(8)},
+		reconcile.Fact{Type: reconcile.TypeCheck, At: noon, Origin: reconcile.Origin{Source: reconcile.SourceCheck}, Note: "no id", Unusable: true, DurationMS: reconcile.Some(7)},
+		reconcile.Fact{Type: reconcile.TypeFailedCheck, At: noon, Origin: reconcile.Origin{Source: reconcile.SourceCheck}, Note: "HTTP 503", DurationMS: reconcile.Some(8)},
 		reconcile.Fact{
 			Type: reconcile.TypeSettlement, At: noon, Amount: reconcile.Some(255), Currency: kwd, Origin: from,
 			ProviderID: "t1", Batch: "B", Line: "1", Fee: reconcile.Some(-1), Net: reconcile.Some(5), NetCurrency: usd, Rate: "3.25",
@@ -104,6 +104,10 @@ func TestTheEventsViewShowsEveryField(t *testing.T) {
 	})
 	testbed.SameLines(t, "the checks", testbed.Rows(t, db, "SELECT * FROM status_checks"), []string{
 		key + at[1:] + "7 unusable no id", key + at[1:] + "8 error HTTP 503",
+	})
+	testbed.SameLines(t, "the timeline", testbed.Rows(t, db, "SELECT type, what, detail, source FROM timeline_of(reference = 'R1')"), []string{
+		"attempt sent  topic/7/1099511627776", "status not_found  status_check", "settlement chargeback t1: B f1:9",
+		"status_check unusable no id status_check", "status_check error HTTP 503 status_check",
 	})
 }
 
