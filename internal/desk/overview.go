@@ -68,7 +68,10 @@ type ProviderHealth struct {
 }
 
 // OverviewDays is how far back an overview goes unless it is told, and MostOverviewDays how far it can.
-const OverviewDays, MostOverviewDays = 30, 366
+const (
+	OverviewDays     = 30
+	MostOverviewDays = 366
+)
 
 // Overview returns how things stand, and how the last so many days went. No days is OverviewDays.
 func (d *Desk) Overview(ctx context.Context, days int) (Overview, error) {

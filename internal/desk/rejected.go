@@ -3,6 +3,7 @@ package desk
 import (
 	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -68,7 +69,7 @@ func (d *Desk) Rejected(ctx context.Context, q RejectedQuery) (RejectedPage, err
 	all.Go(func() error {
 		var r Reject
 		return d.DB.Query(ctx, "SELECT topic, partition, offset, rejected_at, reason, "+payload+picked+" ORDER BY rejected_at DESC, topic, partition, offset DESC LIMIT ? OFFSET ?",
-			append(args[:len(args):len(args)], cmp.Or(q.Limit, PageSize), q.Offset),
+			append(slices.Clip(args), cmp.Or(q.Limit, PageSize), q.Offset),
 			[]any{&r.Topic, &r.Partition, &r.Offset, &r.RejectedAt, &r.Reason, &r.Payload}, collect(&page.Records, &r))
 	})
 	all.Go(func() error {
