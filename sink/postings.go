@@ -17,7 +17,7 @@ const CompanyDay = "toInt32(if(quarter = 0, day, toDate(at, ?)))"
 type summed struct {
 	sync.Mutex
 	zone string
-	days map[int32]summedDay
+	days map[reconcile.Date]summedDay
 }
 
 type summedDay struct {
@@ -30,45 +30,60 @@ type summedDay struct {
 func (db *DB) SumPostings(ctx context.Context, zone string) (all []reconcile.PostingSum, err error) {
 	db.summed.Lock()
 	defer db.summed.Unlock()
+	if db.summed.zone != zone {
+		db.summed.zone, db.summed.days = zone, map[reconcile.Date]summedDay{}
+	}
 	var (
-		born    int32
+		born    reconcile.Date
 		digest  uint64
-		changed []string
+		changed []reconcile.Date
 	)
-	days := map[int32]summedDay{}
-	err = db.Query(ctx, "SELECT toInt32(toDate(born)) AS day, sum(intHash64(version)) FROM payment_rows GROUP BY day", nil, []any{&born, &digest}, func() error {
-		if days[born] = db.summed.days[born]; days[born].digest != digest || db.summed.zone != zone {
-			days[born], changed = summedDay{digest: digest}, append(changed, reconcile.Date(born).String())
+	digests := map[reconcile.Date]uint64{}
+	err = db.Query(ctx, "SELECT toInt32(toDate(born)) AS heard, sum(intHash64(version)) FROM payment_rows GROUP BY heard ORDER BY heard", nil, []any{(*int32)(&born), &digest}, func() error {
+		if digests[born] = digest; db.summed.days[born].digest != digest {
+			changed = append(changed, born)
 		}
 		return nil
 	})
-	if err == nil && len(changed) > 0 {
-		err = db.sumDays(ctx, zone, changed, days)
-	}
 	if err != nil {
 		return nil, err
 	}
-	db.summed.zone, db.summed.days = zone, days
-	for _, born := range slices.Sorted(maps.Keys(days)) {
-		all = append(all, days[born].sums...)
+	// A caller who gives up leaves what was done to the next.
+	for some := range slices.Chunk(changed, 16) {
+		sums, err := db.sumDays(ctx, zone, some)
+		if err != nil {
+			return nil, err
+		}
+		for _, born := range some {
+			db.summed.days[born] = summedDay{digests[born], sums[born]}
+		}
+	}
+	maps.DeleteFunc(db.summed.days, func(born reconcile.Date, _ summedDay) bool { return digests[born] == 0 })
+	for _, day := range db.summed.days {
+		all = append(all, day.sums...)
 	}
 	return all, nil
 }
 
-func (db *DB) sumDays(ctx context.Context, zone string, wanted []string, days map[int32]summedDay) error {
+func (db *DB) sumDays(ctx context.Context, zone string, days []reconcile.Date) (map[reconcile.Date][]reconcile.PostingSum, error) {
+	wanted := make([]string, len(days))
+	for i, day := range days {
+		wanted[i] = day.String()
+	}
+	sums := map[reconcile.Date][]reconcile.PostingSum{}
 	var (
-		born            int32
+		born            reconcile.Date
 		s               reconcile.PostingSum
 		currency, batch string
 		minor           big.Int
 	)
-	return db.Query(ctx, `SELECT toInt32(toDate(born)), provider, account, currency, `+CompanyDay+`, toUInt8(measure), toInt32(day),
+	return sums, db.Query(ctx, `SELECT toInt32(toDate(born)), provider, account, currency, `+CompanyDay+`, toUInt8(measure), toInt32(day),
 			toInt32(if(measure = 'settled', toDate(0), dated)), batch, toInt64(count()), sum(minor)
 		FROM posting_rows WHERE toDate(born) IN (?) GROUP BY ALL`, []any{zone, wanted},
-		[]any{&born, &s.Provider, &s.Account, &currency, (*int32)(&s.CompanyDay), (*uint8)(&s.Measure), (*int32)(&s.Day), (*int32)(&s.On), &batch, &s.Count, &minor}, func() error {
+		[]any{(*int32)(&born), &s.Provider, &s.Account, &currency, (*int32)(&s.CompanyDay), (*uint8)(&s.Measure), (*int32)(&s.Day), (*int32)(&s.On), &batch, &s.Count, &minor}, func() error {
 			s.Currency, _ = reconcile.ParseCurrency(currency)
 			s.Batch, s.Amount = reconcile.LoadBatchName(batch), reconcile.AmountOf(&minor)
-			days[born] = summedDay{days[born].digest, append(days[born].sums, s)}
+			sums[born] = append(sums[born], s)
 			return nil
 		})
 }
