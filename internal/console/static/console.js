@@ -20,6 +20,7 @@ function use(control) {
   control.closest("details")?.setAttribute("open", "");
   if (control.matches("a, button")) control.click();
   else control.focus();
+  if (control.matches("input")) control.select();
 }
 
 function press(key) {
