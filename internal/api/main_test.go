@@ -17,7 +17,6 @@ import (
 	"time"
 
 	"github.com/getkin/kin-openapi/openapi3"
-	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/tieout/tieout/internal/api"
 	"github.com/tieout/tieout/internal/service"
@@ -177,13 +176,8 @@ func paymentPath(provider, reference string) string {
 // send returns once the events are judged.
 func (s *site) send(events ...string) {
 	s.t.Helper()
-	client, err := s.Cluster.Client(kgo.ProducerLinger(0))
-	testbed.Check(s.t, err)
-	defer client.Close()
-	for _, event := range events {
-		testbed.Check(s.t, client.ProduceSync(s.t.Context(), &kgo.Record{Topic: s.Names.Feed, Value: []byte(event)}).FirstErr())
-	}
-	_, err = traffic.AwaitRest(s.t.Context(), 0, s.Addr())
+	s.Produce(s.t, s.Names.Feed, events...)
+	_, err := traffic.AwaitRest(s.t.Context(), 0, s.Addr())
 	testbed.Check(s.t, err)
 }
 

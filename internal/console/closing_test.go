@@ -47,7 +47,8 @@ func TestMatchingWritingOffAndSigning(t *testing.T) {
 	// Only what was read is signed.
 	address := "/report?period=" + day.AddDate(0, 0, 1).Format(time.DateOnly)
 	reader.open(address).says("Not signed").lacks("Sign as")
-	draft := first.open(address).says("2,052.00")
+	draft := first.open(address).says("−2,052.00")
+	draft.follow("Export CSV").says("deposits", "-2052.00")
 	s.send(entry(1, `"type":"bank","provider":"acme","account":"main","amount":"11.00"`))
 	s.await("SELECT count() FROM deposits WHERE amount = 11", "1")
 	draft.press("Sign as", "note", "Checked").is(http.StatusConflict).says("2,063.00").press("Sign as").is(http.StatusOK).says("Signed by analyst-1", "Checked").lacks("Sign as")
@@ -57,12 +58,13 @@ func TestMatchingWritingOffAndSigning(t *testing.T) {
 func TestAskingTheProviderNow(t *testing.T) {
 	providers := traffic.StartProviders()
 	t.Cleanup(providers.Close)
-	s := newSite(t, providers.Policy("rate: 200"))
-	reference := "PAY-1"
+	s := newSite(t, "company_zone: Asia/Kolkata\n"+providers.Policy("rate: 200"))
+	const reference = "PAY-1"
 	s.send(append(doubleCharge("PAY-2"), fmt.Sprintf(`{"provider":"tilopay","reference":%q,"outcome":"failed","amount":"5.00","currency":"USD"}`, reference))...)
 
 	support := s.signIn("support")
-	support.open("/search?q=PAY-2").says("Charged twice").lacks("Ask the provider now")
+	inKolkata := anHourAgo.UTC().Add(5*time.Hour + 30*time.Minute).Format("2 Jan 200615:04:05")
+	support.open("/search?q=PAY-2").says("Charged twice", "Time, Asia/Kolkata", inKolkata).lacks("Ask the provider now")
 	support.open("/search?q=PAY-3").is(http.StatusNotFound).says("does not show that nothing was charged")
 	reader := s.signIn("auditor").open("/search?q=" + reference).says("Not charged").lacks("Ask the provider now")
 	reader.post("/check", url.Values{"provider": {"tilopay"}, "reference": {reference}}).is(http.StatusForbidden)

@@ -39,7 +39,7 @@ func New(config Config) http.Handler {
 	for pattern, handler := range map[string]http.Handler{
 		"GET /{$}":           c.in(lanes.Queries, (*visit).overview),
 		"GET /findings":      c.in(lanes.Queries, (*visit).queue),
-		"GET /findings.csv":  c.in(lanes.Exports, (*visit).export),
+		"GET /findings.csv":  c.in(lanes.Exports, (*visit).exportFindings),
 		"GET /findings/{id}": c.in(lanes.Queries, (*visit).finding),
 		"GET /decide":        c.in(lanes.Queries, (*visit).preview),
 		"POST /decide":       c.in(lanes.Queries, (*visit).decide),
@@ -52,6 +52,7 @@ func New(config Config) http.Handler {
 		"POST /unmatch":      c.in(lanes.Queries, (*visit).unmatch),
 		"GET /rejected":      c.in(lanes.Queries, (*visit).rejected),
 		"GET /report":        c.in(lanes.Exports, (*visit).report),
+		"GET /report.csv":    c.in(lanes.Exports, (*visit).exportReport),
 		"POST /sign":         c.in(lanes.Exports, (*visit).sign),
 		"/":                  c.in(lanes.Queries, (*visit).noSuchPage),
 	} {

@@ -63,7 +63,7 @@ func visitsTo(path string) int {
 	switch {
 	case path == "/payment" || path == "/findings":
 		return 12
-	case strings.HasPrefix(path, "/findings/"), path == "/", path == "/findings.csv":
+	case strings.HasPrefix(path, "/findings/"), path == "/", strings.HasSuffix(path, ".csv"):
 		return 1
 	}
 	return 3
@@ -74,7 +74,7 @@ func TestHostileTextStaysTextAndEveryLinkLeadsSomewhere(t *testing.T) {
 	s.plantHostile()
 	var shownOn, references []string
 	crawl(s.signIn("analyst-1"), func(p page) {
-		if p.is(http.StatusOK); p.url.Path == "/findings.csv" {
+		if p.is(http.StatusOK); strings.HasSuffix(p.url.Path, ".csv") {
 			return
 		}
 		p.lacks(reversed)

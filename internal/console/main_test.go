@@ -8,8 +8,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/twmb/franz-go/pkg/kgo"
-
 	"github.com/tieout/tieout/internal/testbed"
 	"github.com/tieout/tieout/internal/traffic"
 )
@@ -46,15 +44,8 @@ func newSite(t *testing.T, policy string) *site {
 // send returns once the events are judged.
 func (s *site) send(events ...string) {
 	s.t.Helper()
-	client, err := s.Cluster.Client(kgo.ProducerLinger(0))
-	testbed.Check(s.t, err)
-	defer client.Close()
-	records := make([]*kgo.Record, len(events))
-	for i, event := range events {
-		records[i] = &kgo.Record{Topic: s.Names.Feed, Value: []byte(event)}
-	}
-	testbed.Check(s.t, client.ProduceSync(s.t.Context(), records...).FirstErr())
-	_, err = traffic.AwaitRest(s.t.Context(), 0, s.addr)
+	s.Produce(s.t, s.Names.Feed, events...)
+	_, err := traffic.AwaitRest(s.t.Context(), 0, s.addr)
 	testbed.Check(s.t, err)
 }
 

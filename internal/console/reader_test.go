@@ -43,12 +43,12 @@ func (p page) resolve(address string) *url.URL {
 
 func (p page) open(address string) page {
 	p.t.Helper()
-	return p.load(p.client.Get(p.resolve(address).String())) //nolint:bodyclose // load does
+	return p.load(p.client.Get(p.resolve(address).String()))
 }
 
 func (p page) post(address string, form url.Values) page {
 	p.t.Helper()
-	return p.load(p.client.PostForm(p.resolve(address).String(), form)) //nolint:bodyclose // load does
+	return p.load(p.client.PostForm(p.resolve(address).String(), form))
 }
 
 func (p page) load(response *http.Response, err error) page {

@@ -17,8 +17,7 @@ type reportPage struct {
 }
 
 func (v *visit) report() error {
-	yesterday := v.desk.Now().In(clock{v.desk}.zone()).AddDate(0, 0, -1).Format(time.DateOnly)
-	return v.showReport(cmp.Or(v.URL.Query().Get("period"), yesterday), "")
+	return v.showReport(cmp.Or(v.Form.Get("period"), "yesterday"), "")
 }
 
 func (v *visit) showReport(period, note string) error {
@@ -63,40 +62,32 @@ func (p reportPage) After(n int) string {
 	return p.first().AddDate(0, 0, n).Format(time.DateOnly)
 }
 
-// movement is a column between the opening and the closing balance.
-type movement struct {
-	Sign, Label string
-	Of          func(desk.Balance) desk.Amount
+// ledger has a row for each balance. Every row has the same lines, of which the last is the sum of the others.
+type ledger []ledgerRow
+
+type ledgerRow struct {
+	desk.Balance
+	Lines []desk.Line
 }
 
-var movements = []movement{
-	{"+", "Collected", func(b desk.Balance) desk.Amount { return b.Collected }},
-	{"−", "Refunds", func(b desk.Balance) desk.Amount { return b.Refunds }},
-	{"−", "Payouts", func(b desk.Balance) desk.Amount { return b.Payouts }},
-	{"−", "Chargebacks", func(b desk.Balance) desk.Amount { return b.Chargebacks }},
-	{"−", "Fees", func(b desk.Balance) desk.Amount { return b.Fees }},
-	{"+", "Adjustments", func(b desk.Balance) desk.Amount { return b.Adjustments }},
-	{"+", "Exchanged", func(b desk.Balance) desk.Amount { return b.Exchanged }},
-	{"−", "Deposits", func(b desk.Balance) desk.Amount { return b.Deposits }},
-	{"−", "Write-offs", func(b desk.Balance) desk.Amount { return b.WriteOffs }},
-	{"+", "Recoveries", func(b desk.Balance) desk.Amount { return b.Recoveries }},
-	{"+", "Prior periods", func(b desk.Balance) desk.Amount { return b.PriorPeriods }},
-	{"−", "Deferred", func(b desk.Balance) desk.Amount { return b.Deferred }},
+func (p reportPage) Ledger() (rows ledger) {
+	for _, b := range p.Balances {
+		rows = append(rows, ledgerRow{b, b.Lines()})
+	}
+	return rows
 }
 
-// Columns leaves out those that would be all zeros.
-func (reportPage) Columns(balances []desk.Balance) []movement {
-	return slices.DeleteFunc(slices.Clone(movements), func(m movement) bool {
-		return !slices.ContainsFunc(balances, func(b desk.Balance) bool { return !m.Of(b).Decimal().IsZero() })
-	})
-}
-
-// Prior returns what came late, as balances of its own.
-func (p reportPage) Prior() (late []desk.Balance) {
+// Prior has what came after its own period was signed.
+func (p reportPage) Prior() (rows ledger) {
 	for _, b := range p.Balances {
 		if b.PriorMovements != nil {
-			late = append(late, desk.Balance{Provider: b.Provider, Account: b.Account, Currency: b.Currency, Movements: *b.PriorMovements, Closing: b.PriorPeriods})
+			rows = append(rows, ledgerRow{b, append(b.PriorMovements.Lines(b.Currency), desk.Line{Name: "prior_periods", Amount: b.PriorPeriods})})
 		}
 	}
-	return late
+	return rows
+}
+
+// Shows leaves out a step that would be all zeros.
+func (l ledger) Shows(column int) bool {
+	return l[0].Lines[column].Name == "opening" || column == len(l[0].Lines)-1 || slices.ContainsFunc(l, func(row ledgerRow) bool { return !row.Lines[column].Amount.Decimal().IsZero() })
 }

@@ -6,8 +6,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/twmb/franz-go/pkg/kgo"
-
 	"github.com/tieout/tieout/internal/desk"
 	"github.com/tieout/tieout/internal/testbed"
 	"github.com/tieout/tieout/internal/traffic"
@@ -53,14 +51,7 @@ func (o *office) send(events ...string) {
 
 func (o *office) produce(topic string, values ...string) {
 	o.t.Helper()
-	client, err := o.Cluster.Client(kgo.ProducerLinger(0))
-	testbed.Check(o.t, err)
-	defer client.Close()
-	records := make([]*kgo.Record, len(values))
-	for i, value := range values {
-		records[i] = &kgo.Record{Topic: topic, Value: []byte(value)}
-	}
-	testbed.Check(o.t, client.ProduceSync(o.t.Context(), records...).FirstErr())
+	o.Produce(o.t, topic, values...)
 }
 
 func (o *office) awaitRest() {

@@ -4,6 +4,9 @@ import (
 	"context"
 	"os"
 	"strings"
+	"testing"
+
+	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/tieout/tieout/consumer"
 	"github.com/tieout/tieout/internal/embedded"
@@ -62,4 +65,17 @@ func (d Deployment) Environment() []string {
 		"TIEOUT_GROUP=" + d.Names.Group,
 		"TIEOUT_HTTP_ADDR=127.0.0.1:0",
 	}
+}
+
+// Produce returns once a topic has a record of each value.
+func (d Deployment) Produce(t testing.TB, topic string, values ...string) {
+	t.Helper()
+	client, err := d.Cluster.Client(kgo.ProducerLinger(0))
+	Check(t, err)
+	defer client.Close()
+	records := make([]*kgo.Record, len(values))
+	for i, value := range values {
+		records[i] = &kgo.Record{Topic: topic, Value: []byte(value)}
+	}
+	Check(t, client.ProduceSync(t.Context(), records...).FirstErr())
 }
