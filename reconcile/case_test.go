@@ -42,7 +42,7 @@ func randomLinks(d dice, senders int) (links []Link) {
 		for version := range 1 + d.Uint32N(3) {
 			links = append(links, Link{
 				From: from.Key(), Version: version, Claim: pick(d, ClaimNothing, ClaimPaid), OrderAmount: pick(d, Optional{}, Some(150)),
-				Amount: Money{Amount: Minor(d.Int64N(100)), Currency: usd}, Refunded: Minor(d.Int64N(100)), Paid: Minute(d.Uint32()),
+				Amount: Money{Amount: Minor(d.Int64N(100)), Currency: usd}, Refunded: Minor(d.Int64N(100)), Paid: Minute(d.Uint32()), FailedRefunds: version,
 			})
 		}
 	}

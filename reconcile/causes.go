@@ -25,8 +25,16 @@ func (p *payment) countCauses() {
 		default:
 			causes = len(p.books.attempts)
 		}
-		p.Findings[i].Causes = uint32(causes)
+		p.Findings[i].Causes = uint32(causes) + failedRefunds(p.links)
 	}
+}
+
+// failedRefunds is a cause of any finding that a refund can clear.
+func failedRefunds(links []Link) (count uint32) {
+	for i := range links {
+		count += links[i].FailedRefunds
+	}
+	return count
 }
 
 // digestOfPaid stands for the set of payments, or refunds, that say that they are paid.

@@ -171,14 +171,14 @@ func (f *Fact) readTexts(r *reader, last *Fact) {
 func (l *Link) append(b []byte) []byte {
 	b = binary.AppendUvarint(appendSized(b, string(l.From)), uint64(l.Version))
 	b = appendMoney(binary.AppendUvarint(append(b, byte(l.Claim), byte(l.Knowledge)), uint64(l.Paid)), l.Amount)
-	b = appendAmount(appendOptional(b, l.OrderAmount), l.Refunded)
+	b = binary.AppendUvarint(appendAmount(appendOptional(b, l.OrderAmount), l.Refunded), uint64(l.FailedRefunds))
 	return appendSized(appendSized(b, string(l.Carried)), l.Owner)
 }
 
 func (r *reader) link() Link {
 	return Link{
 		From: r.key(), Version: uint32(r.uvarint()), Claim: Claim(r.byte()), Knowledge: Knowledge(r.byte()), Paid: Minute(r.uvarint()),
-		Amount: r.money(), OrderAmount: r.optional(), Refunded: r.amount(), Carried: Carried(r.sized()), Owner: r.sized(),
+		Amount: r.money(), OrderAmount: r.optional(), Refunded: r.amount(), FailedRefunds: uint32(r.uvarint()), Carried: Carried(r.sized()), Owner: r.sized(),
 	}
 }
 

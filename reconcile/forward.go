@@ -97,7 +97,7 @@ func (p *payment) claimOnOrder() Link {
 	switch {
 	case p.paid:
 		l.Claim, l.Refunded = ClaimPaid, p.refundsLeft(p.expected.Currency).over(p.excessCharged())
-		l.Paid = minuteOf(p.books.decider().At)
+		l.Paid, l.FailedRefunds = minuteOf(p.books.decider().At), failedRefunds(p.links)
 	case p.books.stand == booksUnknown:
 		l.Claim = ClaimInDoubt
 	}

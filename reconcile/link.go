@@ -21,7 +21,9 @@ type Link struct {
 	OrderAmount Optional
 	// Refunded is what the sending payment's refunds have left for its order, or what offered lines come to in the end.
 	Refunded Amount
-	Carried  Carried
+	// FailedRefunds counts those that have failed or bounced: the sending refund, or the sending payment's.
+	FailedRefunds uint32
+	Carried       Carried
 	// Owner is the reference of the payment that has the sending id.
 	Owner string
 }

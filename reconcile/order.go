@@ -63,7 +63,7 @@ func (totals *orderTotals) in(currency Currency) *orderTotal {
 func (j *judgement) judgeOrder(c *Case) {
 	if j.Reportable = len(c.links) > 1; j.Reportable {
 		for _, total := range totalsOf(c) {
-			j.findDuplicateOrder(total, digestOfPaid(c.links))
+			j.findDuplicateOrder(total, digestOfPaid(c.links)+failedRefunds(c.links))
 		}
 		j.dateOrder(c)
 	}

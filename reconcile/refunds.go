@@ -15,6 +15,8 @@ func (p *payment) forwardRefund(all *Case, out *outgoing) {
 		if claim.Claim = ClaimPaid; p.books.stand == booksEmpty {
 			claim.Amount = p.collected
 		}
+	} else if p.books.stand == booksFailed || p.view.stand == viewFailed || p.view.stand == viewReversed {
+		claim.FailedRefunds = 1
 	}
 	if naming := p.books.nearest(func(a *Fact) bool { return a.OriginalReference != "" }); naming != nil {
 		out.send(p.id.original(naming), claim)
@@ -78,6 +80,9 @@ func offerOf(lines []*Fact, carried Carried) Link {
 		}
 	}
 	offer.Refunded = grossOfSales(lines, Refund, offer.Amount.Currency).negated().over(Amount{})
+	if offer.Amount.Amount.Exceeds(offer.Refunded) {
+		offer.FailedRefunds = 1
+	}
 	return offer
 }
 

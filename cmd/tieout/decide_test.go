@@ -74,7 +74,7 @@ func TestFindingsAreClosedThroughTheAPIAndStraight(t *testing.T) {
 	resolveAll := []string{"resolve", "--provider=acme", "--reason=test"}
 	with(byAPI, append(resolveAll, "--dry-run", "--yes")...).wantSaid(t, exitClean, r1, "Would resolve 4 findings as test, at risk: 100.00 USD.")
 	with(byAPI, resolveAll...).wantOneLine(t, "add --yes")
-	with(byAPI, append(resolveAll, "--yes", "--account=")...).wantOneLine(t, "it is empty")
+	with(byAPI, append(resolveAll, "--yes", "--account=")...).wantOneLine(t, "account is empty")
 	with(byAPI, append(resolveAll, r1)...).wantOneLine(t, "either by their ids or by filter")
 	with(byAPI, "resolve", "--reason=test", "--yes").wantOneLine(t, "either by their ids or by filter")
 	with(byAPI, "resolve", r1).wantOneLine(t, "needs --reason")
@@ -82,6 +82,9 @@ func TestFindingsAreClosedThroughTheAPIAndStraight(t *testing.T) {
 	with(byAPI, "findings", r1, "mistyped").wantOneLine(t, `no finding "mistyped"`)
 	with(noKafka, "resolve", r1, "--reason=test").wantOneLine(t, "nothing was recorded", "TIEOUT_KAFKA_BROKERS")
 	with(settings.Settings{ClickHouseDSN: d.DSN, KafkaBrokers: straight.KafkaBrokers, FeedTopic: "another"}, "resolve", r1, "--reason=test").wantOneLine(t, "another-decisions does not exist")
+	noPolicy := straight
+	noPolicy.Config = ""
+	with(noPolicy, "resolve", r1, "--reason=written_off", "--note=gone").wantOneLine(t, "second person", "TIEOUT_CONFIG")
 	with(settings.Settings{APIURL: byAPI.APIURL, APIToken: "r" + token}, "resolve", r1, "--reason=test").wantOneLine(t, "needs resolver")
 	with(settings.Settings{APIURL: byAPI.APIURL}, "findings").wantOneLine(t, "TIEOUT_API_TOKEN")
 	with(settings.Settings{APIURL: "http://tieout.invalid", APIToken: token}, "findings").wantOneLine(t, "TIEOUT_API_URL must be an https")

@@ -53,9 +53,7 @@ func (in *invocation) filterFlags() desk.Filter {
 			help += ": " + strings.Join(c.Choices, ", ")
 		}
 		in.flags.Func(strings.ReplaceAll(c.Name, "_", "-"), help, func(value string) error {
-			if filter[c.Name] = append(filter[c.Name], value); strings.Trim(value, ", ") == "" {
-				return errors.New("it is empty") // a script's unset variable must not widen the filter
-			}
+			filter[c.Name] = append(filter[c.Name], value)
 			return nil
 		})
 	}

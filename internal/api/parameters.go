@@ -3,7 +3,6 @@ package api
 import (
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/tieout/tieout/feeds/decode"
 	"github.com/tieout/tieout/internal/desk"
@@ -64,9 +63,7 @@ func number(field *int, name, help string) parameter {
 func criterion(filter desk.Filter, c desk.Criterion) parameter {
 	p := parameter{name: c.Name, help: c.Help, choices: c.Choices, repeats: true}
 	p.set = func(value string) error {
-		if filter[c.Name] = append(filter[c.Name], value); strings.Trim(value, ", ") == "" {
-			return desk.Refusal(desk.ErrInvalid, "%s is empty, and would pick everything: leave it out", c.Name)
-		}
+		filter[c.Name] = append(filter[c.Name], value)
 		return nil
 	}
 	p.values = func() []string { return filter[c.Name] }

@@ -159,7 +159,7 @@ func (d *Desk) pick(ctx context.Context, r Request) (picked []Finding, err error
 		return nil, Refusal(ErrInvalid, "name the findings by id, or give a filter")
 	}
 	usual := "open"
-	if r.Verb == reconcile.VerbReopen {
+	if r.Verb == reconcile.VerbReopen && !r.Filter.has("write_off") {
 		usual = "resolved"
 	}
 	wanted, err := d.conditionOf(r.Filter, usual)

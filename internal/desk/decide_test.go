@@ -102,6 +102,26 @@ func TestDecisionsOutlastTheDatabaseAndTheGroup(t *testing.T) {
 	o.want("SELECT offset, reason FROM rejected", "3 it is not a decision: only Tieout may write to this topic")
 }
 
+func TestARefundThatBouncedUndoesAResolutionInANewDatabaseToo(t *testing.T) {
+	o := newOffice(t, "")
+	const ofOrder = `"outcome":"succeeded","order_id":"O"`
+	o.send(append(doubleCharge("A"), event("B1", 0, ofOrder), event("B2", 0, ofOrder))...)
+	refunds := func(second int, outcome string) (events []string) {
+		for _, original := range []string{"A", "B2"} {
+			events = append(events, event("back-"+original, second, fmt.Sprintf(`"operation":"refund","original_reference":%q,"outcome":%q`, original, outcome)))
+		}
+		return events
+	}
+	o.decide(desk.Request{Verb: reconcile.VerbResolve, Filter: desk.Filter{"status": {"open"}}, Reason: "refunded"})
+	o.send(slices.Concat(refunds(7, "succeeded"), refunds(8, "reversed"))...)
+
+	o.stop()
+	o.DSN, o.Names.Group = servers.NewDSN(), testbed.UniqueName()
+	o.start()
+	o.awaitRest()
+	o.want("SELECT kind, status, reopened FROM findings", "duplicate_charge open true", "duplicate_order open true")
+}
+
 func TestAWriteOffCanNeedASecondPerson(t *testing.T) {
 	o := newOffice(t, "write_offs_need_approval: true")
 	o.send(doubleCharge("A")...)
@@ -109,6 +129,9 @@ func TestAWriteOffCanNeedASecondPerson(t *testing.T) {
 		t.Errorf("one person's two tries came to %+v and %+v", first, second)
 	}
 	o.want("SELECT proposed_by FROM open_findings", "analyst-1")
+	o.decide(desk.Request{Verb: reconcile.VerbReopen, Filter: desk.Filter{"write_off": {"proposed"}}})
+	o.want("SELECT proposed_by, reopened FROM open_findings", " false")
+	o.decide(resolving("written_off", "A"))
 	o.Desk = o.As(reconcile.Author{Name: "analyst-2", Via: "token"})
 	o.decide(resolving("written_off", "A"))
 	o.want(standing, "A resolved 100 written_off analyst-2 false")
@@ -131,7 +154,8 @@ func TestARequestThatIsRefusedRecordsNothing(t *testing.T) {
 	}{
 		"have changed":        {stale, desk.ErrConflict},
 		"needs a preview":     {resolving("test", "A"), desk.ErrInvalid},
-		"or give a filter":    {resolving("test", " "), desk.ErrInvalid},
+		"or give a filter":    {resolving("test"), desk.ErrInvalid},
+		"would pick every":    {desk.Request{Verb: "resolve", Reason: "test", Preview: true, Filter: desk.Filter{"provider": {"acme"}, "reference": {""}}}, desk.ErrInvalid},
 		"choose from timing":  {desk.Request{Verb: "resolve", Filter: id, Reason: "because"}, desk.ErrInvalid},
 		"needs a note":        {desk.Request{Verb: "resolve", Filter: id, Reason: "written_off"}, desk.ErrInvalid},
 		"longer than 2,000":   {desk.Request{Verb: "comment", Filter: id, Note: strings.Repeat("é", 2001)}, desk.ErrInvalid},

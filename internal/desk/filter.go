@@ -15,7 +15,7 @@ import (
 )
 
 // Filter picks findings. Its keys are those of Criteria, which are also the query parameters and,
-// with dashes, the flags. A finding must meet each key, by any of its values. Empty values are ignored.
+// with dashes, the flags. A finding must meet each key, by any of its values. An empty value is an error.
 type Filter url.Values
 
 // Criterion is one key of a Filter.
@@ -147,7 +147,7 @@ func mentions(_ *Desk, text string) (condition, error) {
 // mostValues keeps a query within what ClickHouse parses.
 const mostValues = 1000
 
-// values returns those of a key that are not empty. Choices may also be separated by commas.
+// values returns those of a key. Choices may also be separated by commas.
 func (f Filter) values(c Criterion) (values []string) {
 	for _, value := range f[c.Name] {
 		parts := []string{value}
@@ -155,15 +155,13 @@ func (f Filter) values(c Criterion) (values []string) {
 			parts = strings.Split(value, ",")
 		}
 		for _, part := range parts {
-			if part = strings.TrimSpace(part); part != "" {
-				values = append(values, part)
-			}
+			values = append(values, strings.TrimSpace(part))
 		}
 	}
 	return values
 }
 
-func (f Filter) has(name string) bool { return len(f.values(Criterion{Name: name})) > 0 }
+func (f Filter) has(name string) bool { return len(f[name]) > 0 }
 
 // IsEmpty reports whether the filter says nothing.
 func (f Filter) IsEmpty() bool { return !slices.ContainsFunc(slices.Collect(maps.Keys(f)), f.has) }
@@ -188,6 +186,9 @@ func (d *Desk) conditionOf(f Filter, status string) (condition, error) {
 		for _, value := range f.values(c) {
 			if count, size = count+1, size+len(value); count > mostValues || size > 64<<10 {
 				return condition{}, Refusal(ErrInvalid, "a filter takes at most %s values and 64 KiB", words.Thousands(mostValues))
+			}
+			if value == "" { // a script's unset variable must not widen the filter
+				return condition{}, Refusal(ErrInvalid, "%s is empty, and would pick everything: leave it out", c.Name)
 			}
 			if c.Choices != nil && !slices.Contains(c.Choices, strings.ToLower(value)) {
 				return condition{}, Refusal(ErrInvalid, "%s is %s: choose from %s", c.Name, decode.Quote(value), strings.Join(c.Choices, ", "))

@@ -28,7 +28,6 @@ func TestFiltersPickFindingsAndTotalsCountAPaymentOnce(t *testing.T) {
 	}
 	for query, want := range map[string][]string{
 		"":                             {"yen", "double", "double", hostile},
-		"provider=&kind=":              {"yen", "double", "double", hostile},
 		"status=Resolved":              {"closed"},
 		"status=cleared":               nil,
 		"resolved_as=test":             {"closed"},
@@ -64,6 +63,8 @@ func TestFiltersPickFindingsAndTotalsCountAPaymentOnce(t *testing.T) {
 
 	for query, says := range map[string]string{
 		"kind=duplicate":                "choose from duplicate_charge",
+		"provider=":                     "provider is empty",
+		"kind=,":                        "kind is empty",
 		"min_amount=5":                  "never compared",
 		"currency=USD&min_amount=1,000": "such as 1250.50",
 		"older_than=week":               "such as 90m",

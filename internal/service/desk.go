@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/tieout/tieout/consumer"
@@ -39,6 +40,9 @@ func OpenDesk(ctx context.Context, s settings.Settings) (*desk.Desk, error) {
 	return desk.Desk{
 		DB: db, Policy: policy.Policy, Now: func() time.Time { return clock.Now().UTC() },
 		Record: func(ctx context.Context, decisions []reconcile.Decision) error {
+			if s.Config == "" && slices.ContainsFunc(decisions, isWriteOff) {
+				return errors.New("nothing was recorded, since the policy may ask for a second person for a write-off: set TIEOUT_CONFIG as the service has it, or use TIEOUT_API_URL")
+			}
 			log, err := decisionsOf(ctx, s, db)
 			if err != nil {
 				return fmt.Errorf("nothing was recorded, since a decision goes through Kafka or TIEOUT_API_URL: %w", err)
@@ -47,6 +51,8 @@ func OpenDesk(ctx context.Context, s settings.Settings) (*desk.Desk, error) {
 		},
 	}.As(reconcile.Author{Name: server.User, Via: "clickhouse"}), nil
 }
+
+func isWriteOff(d reconcile.Decision) bool { return d.Reason == reconcile.ReasonWrittenOff }
 
 func decisionsOf(ctx context.Context, s settings.Settings, db *sink.DB) (log consumer.Decisions, err error) {
 	names, err := s.Names()

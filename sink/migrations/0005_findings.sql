@@ -64,7 +64,7 @@ SELECT
     if(is_resolved, ruling.author, '') AS resolved_by,
     if(is_resolved, toDateTime64(ruling.at, 3, 'UTC'), NULL) AS resolved_at,
     if(is_covered AND ruling.verb = 'propose', ruling.author, '') AS proposed_by,
-    toBool(ruling.verb = 'reopen' OR ruling.verb = 'resolve' AND NOT is_covered) AS reopened,
+    toBool(d.was_resolved AND NOT is_resolved) AS reopened,
     CAST(f.status = 'open', 'UInt8') AS holds, f.key AS key, f.causes AS causes, f.in_balance AS in_balance, f.grew_at AS grew_at, f.happened_at AS happened_at, f.judged_at AS judged_at, d.decided_at AS decided_at
 FROM finding_rows AS f FINAL
 LEFT JOIN (
@@ -74,7 +74,8 @@ LEFT JOIN (
     FROM decision_rows AS r WHERE r.verb IN ('resolve', 'propose', 'reopen') ORDER BY about DESC, at DESC, made_here DESC LIMIT 1 BY id
 ) AS ruling USING (id)
 LEFT JOIN (
-    SELECT about AS id, max(at) AS decided_at, toString(argMaxIf(assignee, at, verb = 'assign')) AS assignee FROM decision_rows GROUP BY about
+    SELECT about AS id, max(at) AS decided_at, toString(argMaxIf(assignee, at, verb = 'assign')) AS assignee, max(verb = 'resolve') AS was_resolved
+    FROM decision_rows GROUP BY about
 ) AS d USING (id)
 SETTINGS join_use_nulls = 0;
 
