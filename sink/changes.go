@@ -31,7 +31,7 @@ WITH
 	f.opened_at != last.2 AS has_opened,
 	multiIf(
 		f.status = 'cleared' AND (last.1 != 'cleared' OR has_opened), 'cleared',
-		f.status = 'resolved' AND last.1 != 'resolved', 'resolved',
+		f.status = 'resolved' AND (last.1 != 'resolved' OR was_unseen), 'resolved',
 		f.status = 'open' AND (last.1 != 'open' OR has_opened), opening,
 		'changed') AS change,
 	if(last_version = 0, 'opened', 'reopened') AS opening,

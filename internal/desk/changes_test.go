@@ -92,6 +92,24 @@ func TestAFindingThatClosedUnseenIsLoggedAsOpenedToo(t *testing.T) {
 	o.want(fmt.Sprintf("SELECT reference FROM open_findings_at(at = '%s')", wasOpen.Format("2006-01-02 15:04:05.000")), "A")
 }
 
+func TestAFindingThatCameBackAndWasResolvedUnseenIsLoggedAsResolved(t *testing.T) {
+	o := newOffice(t, "")
+	o.send(doubleCharge("A")...)
+	o.decide(resolving("refunded", "A"))
+	o.awaitChanges(2)
+	lastSeen := testbed.Rows(t, o.DB, "SELECT max(version) FROM finding_changes")[0]
+	o.send(event("A", 5, `"status":"reversed","provider_id":"ch_2"`))
+	o.send(charge("A", 6))
+	wasOpen := o.Now()
+	o.decide(resolving("refunded", "A"))
+	o.stop()
+	o.DB = testbed.OpenDB(t, o.DSN)
+	testbed.Check(t, o.DB.Exec(t.Context(), "DELETE FROM finding_change_rows WHERE version > "+lastSeen))
+	testbed.Check(t, o.DB.LogChanges(t.Context(), time.Time{}))
+	o.want("SELECT groupArray(change) FROM (SELECT * FROM finding_changes ORDER BY version)", "['opened','resolved','reopened','resolved']")
+	o.want(fmt.Sprintf("SELECT reference FROM open_findings_at(at = '%s')", wasOpen.Add(-time.Millisecond).Format("2006-01-02 15:04:05.000")), "A")
+}
+
 func TestChangesWaitForATopicThatIsAway(t *testing.T) {
 	o := newOffice(t, "")
 	client, err := o.Cluster.Client()
