@@ -10,7 +10,7 @@ func (p *payment) countCauses() {
 		}
 	}
 	for i := range p.Findings {
-		causes := 0
+		var causes int
 		switch f := &p.Findings[i]; f.Kind {
 		case DuplicateCharge, AmountMismatch, CurrencyMismatch, UnknownReference, MissingSettlement:
 			causes = charges

@@ -78,7 +78,10 @@ type Query struct {
 }
 
 // PageSize is how many findings a page has unless it is told, and MostPerPage how many it can have.
-const PageSize, MostPerPage = 50, 1000
+const (
+	PageSize    = 50
+	MostPerPage = 1000
+)
 
 // Page is some of the findings that a filter picks.
 type Page struct {
