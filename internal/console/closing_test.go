@@ -42,17 +42,31 @@ func TestMatchingWritingOffAndSigning(t *testing.T) {
 	first.open("/findings?reference=PAY-1").follow("Charged twice").press("Resolve", "reason", "written_off", "note", "Too small").says("another person must approve")
 	proposal := second.open("/").follow("1 to approve").follow("Charged twice").says("analyst-1 has proposed a write-off")
 	proposal.press("Resolve", "reason", "written_off", "note", "Agreed").says("Resolved PAY-1")
-	first.open("/report?period="+time.Now().UTC().Format(time.DateOnly)).says("analyst-2, proposed by analyst-1", "Not signed").lacks("Sign as")
+	first.open("/report?period=" + time.Now().UTC().Format(time.DateOnly)).comesToSay("analyst-2, proposed by analyst-1").says("has not ended").lacks("Sign as")
 
 	// Only what was read is signed.
 	address := "/report?period=" + day.AddDate(0, 0, 1).Format(time.DateOnly)
 	reader.open(address).says("Not signed").lacks("Sign as")
-	draft := first.open(address).says("−2,052.00")
+	draft := first.open(address).comesToSay("−2,052.00").comesToSay("Sign as")
 	draft.follow("Export CSV").says("deposits", "-2052.00")
 	s.send(entry(1, `"type":"bank","provider":"acme","account":"main","amount":"11.00"`))
-	s.await("SELECT count() FROM deposits WHERE amount = 11", "1")
+	first.open(address).comesToSay("−2,063.00")
 	draft.press("Sign as", "note", "Checked").is(http.StatusConflict).says("2,063.00").press("Sign as").is(http.StatusOK).says("Signed by analyst-1", "Checked").lacks("Sign as")
+	s.send(entry(1, `"type":"bank","provider":"acme","account":"main","amount":"3.00"`))
+	reader.open(address).follow("→").comesToSay("after its own period was signed").says("−2,066.00")
+	reader.open(address).says("−2,063.00").lacks("−2,066.00")
 	reader.open("/report?period=soon").is(http.StatusBadRequest).says("give a day such as")
+}
+
+func TestTheOverviewLeadsToALateReportsFindings(t *testing.T) {
+	s := newSite(t, "providers: {acme: {settles_in: 1}}\n")
+	paid := func(reference string) string {
+		return fmt.Sprintf(`{"provider":"acme","reference":%q,"outcome":"succeeded","amount":"700.25","currency":"EUR","at":%q}`, reference, anHourAgo.AddDate(0, 0, -15).Format(time.RFC3339))
+	}
+	s.send(paid("PAY-1"), paid("PAY-2"))
+	overview := s.signIn("auditor").comesToSay("Match rate0%").comesToSay("Not arrived").says("Late reports1")
+	overview.follow("1,400.50 EUR").says("2 findings", "Not settled")
+	overview.follow("Under 1 day").says("2 findings")
 }
 
 func TestAskingTheProviderNow(t *testing.T) {

@@ -180,6 +180,19 @@ func (p page) says(texts ...string) page {
 	return p
 }
 
+// comesToSay loads a page again until it has what the service works out in the background.
+func (p page) comesToSay(text string) page {
+	p.t.Helper()
+	testbed.Await(p.t, text, func() bool {
+		if strings.Contains(textOf(p.root), text) {
+			return true
+		}
+		p = p.open(p.url.String()).is(http.StatusOK)
+		return false
+	})
+	return p
+}
+
 func (p page) lacks(texts ...string) page {
 	p.t.Helper()
 	for _, text := range texts {
