@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -57,10 +58,17 @@ func (r *rig) timeQuestions(ctx context.Context, replica *testbed.Process) error
 		return err
 	}
 	get := func(path string) error { return fetch(ctx, "http://"+replica.Addr+path, token) }
+	var doubleCharges []*strings.Replacer
+	for n := range askings {
+		doubleCharges = append(doubleCharges, strings.NewReplacer("$reference", strconv.Itoa(n)))
+	}
+	month := time.Now().AddDate(0, 0, -20).Format("2006-01")
 	return cmp.Or(
 		timeEach(views, payments[:askings*len(views)], query),
 		timeEach(paths, payments[askings*len(views):], get),
+		timeEach([]string{"/v1/payments/" + probeProvider + "/$reference"}, doubleCharges, get),
 		// These read every payment, so once is enough.
+		timeEach([]string{"/v1/reports/" + month, "/v1/reports/" + month + "-01"}, payments[:2], get),
 		timeEach([]string{"payments WHERE state IN ('unknown')", "settlement_summary WHERE day = today() - 20", "late_reports"}, payments[:3], query))
 }
 
