@@ -122,9 +122,7 @@ func TestTheDoctorKnowsWhatARunningServiceHasStored(t *testing.T) {
 	d.deleteRecords(d.Names.Attempts)
 	before := d.everythingStored()
 	runDoctor(t, d.Environment()).wantReport(t, exitNotClean, "no replica is running", "FAIL  …deleted before they were read…tieout accept-gap "+d.Names.Attempts)
-	if d.everythingStored() != before {
-		t.Error("the tables have changed")
-	}
+	testbed.SameLines(t, "the tables", strings.Split(d.everythingStored(), "\n"), strings.Split(before, "\n"))
 	runDoctor(t, append(d.Environment(), "TIEOUT_CLICKHOUSE_DSN="+bed.NewDSN())).wantReport(t, exitNotClean, "FAIL  group …has already read into another database")
 }
 
