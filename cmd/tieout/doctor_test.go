@@ -120,9 +120,10 @@ func TestTheDoctorKnowsWhatARunningServiceHasStored(t *testing.T) {
 	r.stop()
 	d.sendPayments(d.Names.Attempts, booked, 60, 63)
 	d.deleteRecords(d.Names.Attempts)
-	before := d.everythingStored()
+	const tables = "engine != 'View'" // some views tell the time
+	before := d.contentsOf(tables)
 	runDoctor(t, d.Environment()).wantReport(t, exitNotClean, "no replica is running", "FAIL  …deleted before they were read…tieout accept-gap "+d.Names.Attempts)
-	testbed.SameLines(t, "the tables", strings.Split(d.everythingStored(), "\n"), strings.Split(before, "\n"))
+	testbed.SameLines(t, "the tables", strings.Split(d.contentsOf(tables), "\n"), strings.Split(before, "\n"))
 	runDoctor(t, append(d.Environment(), "TIEOUT_CLICKHOUSE_DSN="+bed.NewDSN())).wantReport(t, exitNotClean, "FAIL  group …has already read into another database")
 }
 

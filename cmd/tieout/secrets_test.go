@@ -24,8 +24,12 @@ const secretMark = "Zq7Hush"
 func secret(name string) string { return secretMark + "&" + name[:3] + strings.Repeat("/k3y", 20) }
 
 func (d *deployment) everythingStored() string {
+	return d.contentsOf("empty(parameterized_view_parameters)")
+}
+
+func (d *deployment) contentsOf(tables string) string {
 	var all strings.Builder
-	for _, table := range d.rows("SELECT name FROM system.tables WHERE database = currentDatabase() AND empty(parameterized_view_parameters)") {
+	for _, table := range d.rows("SELECT name FROM system.tables WHERE database = currentDatabase() AND " + tables) {
 		fmt.Fprintf(&all, "\n%s: %s", table, d.rows("SELECT * FROM "+table))
 	}
 	return all.String()
