@@ -131,7 +131,7 @@ func exitFor(err error, stderr io.Writer) int {
 func usage(w io.Writer) {
 	fmt.Fprint(w, "Tieout finds duplicate charges, orphaned timeouts and settlement mismatches.\n\nUsage: tieout COMMAND [--help]\n\n")
 	for _, c := range commands {
-		fmt.Fprintf(w, "  %-11s %s\n", c.name, c.purpose)
+		fmt.Fprintf(w, "  %-13s %s\n", c.name, c.purpose)
 	}
 }
 
