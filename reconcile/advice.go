@@ -126,27 +126,59 @@ func (q *Inquiry) objection(p *payment, whole Key, others []*payment) Ground {
 	}
 	paid := slices.DeleteFunc(slices.Clone(others), func(other *payment) bool { return !other.paid })
 	open := slices.DeleteFunc(slices.Clone(others), func(other *payment) bool { return !other.mayBePaidBeside(p) })
+	if p.id.Operation == Refund {
+		return q.payment(whole).objectionToRefund(p, paid, open)
+	}
+	all := slices.Concat(paid, open)
 	switch {
-	case p.id.Operation != Refund && overpays(p, paid):
+	case overpays(p, paid):
 		return GroundOrderPaid
-	case p.id.Operation != Refund:
-		all := slices.Concat(paid, open)
-		if overpays(p, all) || slices.ContainsFunc(all, func(other *payment) bool { return other.expected.Currency != p.expected.Currency }) {
-			return GroundOtherInDoubt
-		}
-	case q.payment(whole).overRefundedBy(p, nil):
-		return GroundAlreadyRefunded
-	case q.payment(whole).overRefundedBy(p, open):
+	case overpays(p, all), slices.ContainsFunc(all, func(other *payment) bool { return other.expected.Currency != p.expected.Currency }):
 		return GroundOtherInDoubt
 	}
 	return ""
 }
 
+func (p *payment) objectionToRefund(refund *payment, paid, open []*payment) Ground {
+	switch {
+	case p.overRefundedBy(refund, nil):
+		return GroundAlreadyRefunded
+	case !p.chargedBack().Amount.IsZero():
+		return GroundChargedBack
+	case slices.ContainsFunc(paid, refund.mayBeSameRefund):
+		return GroundRefundedMeanwhile
+	case p.overRefundedBy(refund, open), slices.ContainsFunc(open, refund.mayBeSameRefund):
+		return GroundOtherInDoubt
+	}
+	return ""
+}
+
+// mayBeSameRefund reports whether one of two refunds of a payment may have been made in place of the other. What is left
+// of the payment cannot show that of a part. One that was known to be accepted before p began was meant to be added to.
+func (p *payment) mayBeSameRefund(other *payment) bool {
+	accepted := other.FirstAt
+	if other.books.stand != booksEmpty {
+		accepted = other.books.firstAt(func(o Outcome) bool { return o == OutcomePending || o.success() })
+	}
+	return other.Amount == p.Amount && other.Currency == p.Currency && accepted >= p.FirstAt
+}
+
+// chargedBack returns what disputes have taken and not given back.
+func (p *payment) chargedBack() Money {
+	if i := slices.IndexFunc(p.Findings, func(f Finding) bool { return f.Kind == Chargeback }); i >= 0 {
+		return p.Findings[i].AtRisk
+	}
+	return Money{}
+}
+
 // mayBePaidBeside reports whether p is unpaid as far as is known, and may not stay so. Of two that the provider
 // has no record of, only the later may be retried, so that asking about both at once cannot pay twice.
 func (p *payment) mayBePaidBeside(other *payment) bool {
-	if p.ownGround() == GroundNotAtProvider {
+	switch p.ownGround() {
+	case GroundNotAtProvider:
 		return cmp.Or(cmp.Compare(p.books.latest().At, other.books.latest().At), cmp.Compare(p.key, other.key)) > 0
+	case GroundCustomerHasPaid: // reporting that again takes nothing from the customer, and a charge would
+		return !other.terms.CustomerPaysFirst
 	}
 	return p.mayProvePaid()
 }
@@ -178,6 +210,11 @@ func (p *payment) overRefundedBy(refund *payment, others []*payment) bool {
 	if !p.paid && p.view.stand != viewReversed || p.collected.Currency != currency {
 		return false
 	}
-	wanted := totalOf(currency, others).paid.sum.Plus(refund.expected.Amount)
+	wanted := refund.expected.Amount
+	for _, other := range others {
+		if other.Currency == currency { // one that was made at the provider has no expected amount
+			wanted = wanted.Plus(Minor(other.Amount.Value))
+		}
+	}
 	return wanted.Exceeds(p.collected.Amount.over(p.refundsLeft(currency)))
 }

@@ -128,6 +128,7 @@ func TestAdvice(t *testing.T) {
 		crowd = append(crowd, ordered(fmt.Sprint("S", i), declined)...)
 	}
 	own := func(all ...Fact) []Event { return ordered("R1", all...) }
+	part := refunding("R1", 1000, timeout, absent)
 	tests := map[string]struct {
 		events []Event
 		terms  func(*Terms)
@@ -181,7 +182,16 @@ func TestAdvice(t *testing.T) {
 		"a refund":                      {slices.Concat(refunding("R1", 1500, timeout, absent), ordered("P", paid), refunding("R2", 1000, paid)), nil, GroundNotAtProvider},
 		"a refund made another way":     {slices.Concat(refunding("R1", 2500, timeout, absent), ordered("P", paid), refunding("R2", 2500, paid)), nil, GroundAlreadyRefunded},
 		"a refund of what was reversed": {slices.Concat(refunding("R1", 2500, timeout, absent), ordered("P", paid, status(StatusReversed, m))), nil, GroundAlreadyRefunded},
-		"a refund beside one in doubt":  {slices.Concat(refunding("R1", 2500, timeout, absent), ordered("P", paid), refunding("R2", 2500, timeout)), nil, GroundOtherInDoubt},
+
+		"a part refunded another way":          {slices.Concat(part, ordered("P", paid), refunding("R2", 1000, attempt(OutcomeSucceeded, m))), nil, GroundRefundedMeanwhile},
+		"a part refunded at the provider":      {slices.Concat(part, ordered("P", paid), refunding("R2", 1000, status(StatusSucceeded, m))), nil, GroundRefundedMeanwhile},
+		"a part in place of one that was lost": {slices.Concat(part, ordered("P", paid), refunding("R2", 1000, attempt(OutcomeTimeout, -m), status(StatusSucceeded, -m))), nil, GroundRefundedMeanwhile},
+		"a part beside its like in doubt":      {slices.Concat(part, ordered("P", paid), refunding("R2", 1000, attempt(OutcomeTimeout, m))), nil, GroundOtherInDoubt},
+		"a further part":                       {slices.Concat(part, ordered("P", paid), refunding("R2", 1000, attempt(OutcomeSucceeded, -m))), nil, GroundNotAtProvider},
+		"a part, and the rest pending":         {slices.Concat(part, ordered("P", paid), refunding("R2", 2500, status(StatusPending, m))), nil, GroundOtherInDoubt},
+		"an old payment refunded another way":  {slices.Concat(part, refunding("R2", 1000, attempt(OutcomeSucceeded, m))), nil, GroundRefundedMeanwhile},
+		"a refund of what was charged back":    {slices.Concat(part, ordered("P", paid, changed(line, func(f *Fact) { f.Category = CategoryChargeback }))), nil, GroundChargedBack},
+		"a refund beside one in doubt":         {slices.Concat(refunding("R1", 2500, timeout, absent), ordered("P", paid), refunding("R2", 2500, timeout)), nil, GroundOtherInDoubt},
 	}
 	for name, test := range tests {
 		terms, id := askedTerms(), r1
@@ -194,6 +204,18 @@ func TestAdvice(t *testing.T) {
 		if got := archiveOf(history{&Policy{Default: terms}, test.events}, monday.Add(now)).advise(t, id); got != test.want {
 			t.Errorf("%s: got %s, want %s", name, got, test.want)
 		}
+	}
+}
+
+func TestNoRetryChargesACustomerWhoHasPaidAtTheCounter(t *testing.T) {
+	counter := DefaultTerms()
+	counter.CustomerPaysFirst = true
+	unreported := ordered("R2", attempt(OutcomeNotProcessed, 0))
+	unreported[0].Provider = "counter"
+	policy := &Policy{Default: askedTerms(), Providers: map[string]*Terms{"counter": &counter}}
+	h := history{policy, append(ordered("R1", attempt(OutcomeTimeout, 0), status(StatusNotFound, time.Minute)), unreported...)}
+	if got := archiveOf(h, monday.Add(time.Hour)).advise(t, r1); got != GroundOtherInDoubt {
+		t.Errorf("got %s", got)
 	}
 }
 

@@ -17,26 +17,28 @@ type Ground string
 
 // The grounds that follow from the facts.
 const (
-	GroundNotAtProvider    Ground = "not_at_provider"
-	GroundRepeatIsSafe     Ground = "repeat_is_safe"
-	GroundAlreadyPaid      Ground = "already_paid"
-	GroundOrderPaid        Ground = "order_paid"
-	GroundAlreadyRefunded  Ground = "already_refunded"
-	GroundReferenceReused  Ground = "reference_reused"
-	GroundReversed         Ground = "reversed"
-	GroundFailed           Ground = "failed"
-	GroundTurnedAway       Ground = "turned_away"
-	GroundCustomerHasPaid  Ground = "customer_has_paid"
-	GroundSidesDisagree    Ground = "sides_disagree"
-	GroundBeforeHistory    Ground = "before_history"
-	GroundNotHeardOf       Ground = "not_heard_of"
-	GroundInFlight         Ground = "in_flight"
-	GroundPending          Ground = "pending"
-	GroundAwaitingProvider Ground = "awaiting_provider"
-	GroundTooSoon          Ground = "too_soon"
-	GroundParked           Ground = "parked"
-	GroundOtherInDoubt     Ground = "other_in_doubt"
-	GroundOverflowed       Ground = "overflowed"
+	GroundNotAtProvider     Ground = "not_at_provider"
+	GroundRepeatIsSafe      Ground = "repeat_is_safe"
+	GroundAlreadyPaid       Ground = "already_paid"
+	GroundOrderPaid         Ground = "order_paid"
+	GroundAlreadyRefunded   Ground = "already_refunded"
+	GroundRefundedMeanwhile Ground = "refunded_meanwhile"
+	GroundChargedBack       Ground = "charged_back"
+	GroundReferenceReused   Ground = "reference_reused"
+	GroundReversed          Ground = "reversed"
+	GroundFailed            Ground = "failed"
+	GroundTurnedAway        Ground = "turned_away"
+	GroundCustomerHasPaid   Ground = "customer_has_paid"
+	GroundSidesDisagree     Ground = "sides_disagree"
+	GroundBeforeHistory     Ground = "before_history"
+	GroundNotHeardOf        Ground = "not_heard_of"
+	GroundInFlight          Ground = "in_flight"
+	GroundPending           Ground = "pending"
+	GroundAwaitingProvider  Ground = "awaiting_provider"
+	GroundTooSoon           Ground = "too_soon"
+	GroundParked            Ground = "parked"
+	GroundOtherInDoubt      Ground = "other_in_doubt"
+	GroundOverflowed        Ground = "overflowed"
 )
 
 // The grounds that say why the facts cannot be relied on.
@@ -63,6 +65,8 @@ var Counsels = []Counsel{
 	{AdviceDoNotRetry, GroundAlreadyPaid, "It has been paid."},
 	{AdviceDoNotRetry, GroundOrderPaid, "Its order has been paid another way."},
 	{AdviceDoNotRetry, GroundAlreadyRefunded, "It would give back more than is left of the payment."},
+	{AdviceDoNotRetry, GroundRefundedMeanwhile, "Another refund of the same payment and amount was made meanwhile, perhaps in its place, so a person must look."},
+	{AdviceDoNotRetry, GroundChargedBack, "A chargeback has already taken money back from its payment, so a person must look."},
 	{AdviceDoNotRetry, GroundReferenceReused, "This reference was sent for two different payments, so a person must look."},
 	{AdviceDoNotRetry, GroundReversed, "It was reversed."},
 	{AdviceDoNotRetry, GroundFailed, "It failed, and another try is a new decision to pay."},

@@ -882,7 +882,7 @@ components:
           enum: [retry_same_reference, do_not_retry, wait]
         reason:
           type: string
-          enum: [not_at_provider, repeat_is_safe, already_paid, order_paid, already_refunded, reference_reused, reversed, failed, turned_away, customer_has_paid, sides_disagree, before_history, not_heard_of, in_flight, pending, awaiting_provider, too_soon, parked, other_in_doubt, overflowed, account_needed, just_changed, rejudging, behind, unproven, unavailable, error]
+          enum: [not_at_provider, repeat_is_safe, already_paid, order_paid, already_refunded, refunded_meanwhile, charged_back, reference_reused, reversed, failed, turned_away, customer_has_paid, sides_disagree, before_history, not_heard_of, in_flight, pending, awaiting_provider, too_soon, parked, other_in_doubt, overflowed, account_needed, just_changed, rejudging, behind, unproven, unavailable, error]
         summary: {type: string}
       required: [advice, reason, summary]
     Day:
@@ -1658,7 +1658,7 @@ components:
           format: date-time
         reason:
           type: string
-          enum: [not_at_provider, repeat_is_safe, already_paid, order_paid, already_refunded, reference_reused, reversed, failed, turned_away, customer_has_paid, sides_disagree, before_history, not_heard_of, in_flight, pending, awaiting_provider, too_soon, parked, other_in_doubt, overflowed, account_needed, just_changed, rejudging, behind, unproven, unavailable, error]
+          enum: [not_at_provider, repeat_is_safe, already_paid, order_paid, already_refunded, refunded_meanwhile, charged_back, reference_reused, reversed, failed, turned_away, customer_has_paid, sides_disagree, before_history, not_heard_of, in_flight, pending, awaiting_provider, too_soon, parked, other_in_doubt, overflowed, account_needed, just_changed, rejudging, behind, unproven, unavailable, error]
         summary: {type: string}
       required: [advice, reason, summary]
     SeverityCount:
