@@ -13,11 +13,13 @@ import (
 	"testing"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/tieout/tieout/feeds/status"
 	"github.com/tieout/tieout/internal/desk"
 	"github.com/tieout/tieout/internal/testbed"
+	"github.com/tieout/tieout/internal/traffic"
 	"github.com/tieout/tieout/reconcile"
 )
 
@@ -140,6 +142,61 @@ func TestInDoubtTheAdviceIsToWait(t *testing.T) {
 			t.Errorf("%.40q gave %v", q.Reference, err)
 		}
 	}
+}
+
+// wantBehind asks in both ways. A check waits for a proof, so it cannot be answered from just before the trouble began.
+func wantBehind(t *testing.T, d *desk.Desk, q desk.PaymentQuery) {
+	t.Helper()
+	var asking sync.WaitGroup
+	asking.Go(func() {
+		if c, err := d.Check(t.Context(), q); err != nil || c.Retry.Ground != reconcile.GroundBehind || c.Call.Result != status.NotAsked {
+			t.Errorf("a check of %s gave %+v, %v", q.Reference, c, err)
+		}
+	})
+	if p, err := d.Payment(t.Context(), q); err != nil || p.Retry.Ground != reconcile.GroundBehind {
+		t.Errorf("%s gave %+v, %v", q.Reference, p.Retry, err)
+	}
+	asking.Wait()
+}
+
+func TestTheAdviceIsToWaitWhileATopicHasAGap(t *testing.T) {
+	o := newOffice(t, "")
+	o.produce(o.Names.Feed, denied("R1", "")...)
+	awaitAdvice(t, o.Desk, atAcme("R1"), reconcile.GroundNotAtProvider)
+	o.stop()
+
+	o.produce(o.Names.Feed, charge("R1", 1))
+	client, err := o.Cluster.Client()
+	testbed.Check(t, err)
+	defer client.Close()
+	ends, err := kadm.NewClient(client).ListEndOffsets(t.Context(), o.Names.Feed)
+	testbed.Check(t, err)
+	_, err = kadm.NewClient(client).DeleteRecords(t.Context(), ends.Offsets())
+	testbed.Check(t, err)
+
+	o.start()
+	testbed.Await(t, "the topic to be stopped", func() bool {
+		metrics, _ := traffic.Scrape(t.Context(), o.addr)
+		return metrics["tieout_topic_stopped"] == 1
+	})
+	wantBehind(t, o.Desk, atAcme("R1"))
+}
+
+func TestEveryReplicaAdvisesWaitingWhileOneCannotStoreWhatItHasRead(t *testing.T) {
+	o, desks := twoReplicas(t, "")
+	o.produce(o.Names.Feed, denied("R1", "")...)
+	for _, d := range desks {
+		awaitAdvice(t, d, atAcme("R1"), reconcile.GroundNotAtProvider)
+	}
+	testbed.Check(t, o.DB.Exec(t.Context(), "ALTER TABLE case_rows ADD CONSTRAINT stalled CHECK version = 0"))
+	o.produce(o.Names.Feed, charge("R1", 1))
+	var asking sync.WaitGroup
+	for _, d := range desks {
+		asking.Go(func() { wantBehind(t, d, atAcme("R1")) })
+	}
+	asking.Wait()
+	testbed.Check(t, o.DB.Exec(t.Context(), "ALTER TABLE case_rows DROP CONSTRAINT stalled"))
+	awaitAdvice(t, o.Desk, atAcme("R1"), reconcile.GroundAlreadyPaid)
 }
 
 func TestAnAccountThatIsLeftOutIsNeverGuessed(t *testing.T) {
