@@ -35,7 +35,7 @@ type waiting struct {
 // Published is a finding that users have been shown.
 type Published struct {
 	Finding
-	// GrewAt is when it opened, or its amount at risk last rose.
+	// GrewAt is when it opened, or last outgrew what it was. A resolution from before then has ended.
 	OpenedAt, GrewAt Time
 }
 
@@ -64,11 +64,11 @@ func (r *Record) Publish(v *Verdict, clock, heard Time) (cleared []Published) {
 	waited := r.waiting
 	cleared, r.Open, r.waiting = r.Open, nil, nil
 	for _, f := range v.Findings {
-		now, before := Published{f, clock, clock}, Published{}
+		now, before, hasGrown := Published{f, clock, clock}, Published{}, true
 		if i := slices.IndexFunc(cleared, now.Same); i >= 0 {
 			before, now.OpenedAt = cleared[i], cleared[i].OpenedAt
 			cleared = slices.Delete(cleared, i, i+1)
-			if !f.AtRisk.Amount.Exceeds(before.AtRisk.Amount) {
+			if hasGrown = f.outgrows(&before.Finding); !hasGrown {
 				now.GrewAt = before.GrewAt
 			}
 		}
@@ -76,7 +76,7 @@ func (r *Record) Publish(v *Verdict, clock, heard Time) (cleared []Published) {
 		if i := slices.IndexFunc(waited, func(o waiting) bool { return o.slot == w.slot && o.action == w.action }); i >= 0 && f.Action != ActionRetrySameReference {
 			w.since = waited[i].since
 		}
-		if isNews := f.Action != before.Action || f.AtRisk.Amount.Exceeds(before.AtRisk.Amount); !isNews || clock >= after(w.since) {
+		if isNews := hasGrown || f.Action != before.Action; !isNews || clock >= after(w.since) {
 			r.Open = append(r.Open, now)
 			continue
 		}

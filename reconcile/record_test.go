@@ -121,7 +121,7 @@ func TestPublish(t *testing.T) {
 			open: since(earlier, retry), findings: []Finding{book}, clock: heard, wantOpen: since(earlier, ask), wantDeadline: waitEnds,
 		},
 		"a finding that changes keeps its date": {
-			open: since(earlier, retry), findings: []Finding{book}, clock: waitEnds, wantOpen: since(earlier, book), wantDeadline: later,
+			open: since(earlier, retry), findings: []Finding{book}, clock: waitEnds, wantOpen: []Published{{book, earlier, waitEnds}}, wantDeadline: later,
 		},
 		"a larger amount waits": {
 			open: since(earlier, dollars), findings: []Finding{moreDollars}, clock: heard, wantOpen: since(earlier, dollars), wantDeadline: waitEnds,
