@@ -54,7 +54,9 @@ func (in *invocation) decide(r *desk.Request, required ...string) error {
 	if delete(r.Filter, "id"); r.Filter.IsEmpty() == (len(ids) == 0) {
 		return fmt.Errorf("name findings either by their ids or by filter flags: see tieout %s --help", in.name)
 	}
-	r.Filter["id"] = ids
+	if len(ids) > 0 {
+		r.Filter["id"] = ids
+	}
 
 	ctx, cancel := untilStopped()
 	defer cancel()

@@ -55,7 +55,7 @@ const (
 func Digest(findings ...Finding) string {
 	lines := make([]string, len(findings))
 	for i, f := range findings {
-		lines[i] = fmt.Sprintln(f.ID, f.Status, f.Action, f.AtRisk, f.Currency, f.OpenedAt.UnixMilli())
+		lines[i] = fmt.Sprintln(f.ID, f.Status, f.Action, f.AtRisk, f.Currency, f.grewAt.UnixMilli(), f.Reason, f.ResolvedBy, f.ProposedBy, f.Assignee)
 	}
 	slices.Sort(lines)
 	return fmt.Sprintf("%.12x", sha256.Sum256([]byte(strings.Join(lines, ""))))
@@ -66,6 +66,10 @@ func (d *Desk) Decide(ctx context.Context, r Request) (Outcome, error) {
 	decision, err := d.decisionFor(r)
 	if err != nil {
 		return Outcome{}, err
+	}
+	if d.Deciding != nil && !r.Preview {
+		d.Deciding.Lock()
+		defer d.Deciding.Unlock()
 	}
 	picked, err := d.pick(ctx, r)
 	if err != nil {
@@ -158,6 +162,11 @@ func (d *Desk) pick(ctx context.Context, r Request) (picked []Finding, err error
 	if r.Filter.IsEmpty() {
 		return nil, Refusal(ErrInvalid, "name the findings by id, or give a filter")
 	}
+	for name := range r.Filter {
+		if !r.Filter.has(name) { // a script's empty list must not widen the filter
+			return nil, Refusal(ErrInvalid, "the filter %s has no values, and would pick everything: leave it out", decode.Quote(name))
+		}
+	}
 	usual := "open"
 	if r.Verb == reconcile.VerbReopen && !r.Filter.has("write_off") {
 		usual = "resolved"
@@ -203,7 +212,7 @@ func (d *Desk) about(f Finding, decision reconcile.Decision) (_ reconcile.Decisi
 		}
 		return decision, f.Status == "open"
 	case reconcile.VerbReopen:
-		return decision, f.ResolvedBy != "" || f.ProposedBy != ""
+		return decision, f.Status == "resolved" || f.Status == "open" && f.ProposedBy != ""
 	case reconcile.VerbAssign:
 		return decision, f.Assignee != decision.Assignee
 	}

@@ -5,7 +5,10 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/tieout/tieout/internal/desk"
 	"github.com/tieout/tieout/internal/testbed"
@@ -28,6 +31,14 @@ func resolving(reason reconcile.Reason, references ...string) desk.Request {
 	return desk.Request{Verb: reconcile.VerbResolve, Filter: desk.Filter{"reference": references}, Reason: reason, Note: "see ticket 7"}
 }
 
+// startAnew fills a new database, under a new group.
+func (o *office) startAnew() {
+	o.stop()
+	o.DSN, o.Names.Group = servers.NewDSN(), testbed.UniqueName()
+	o.start()
+	o.awaitRest()
+}
+
 const standing = "SELECT reference, status, amount_at_risk, reason, resolved_by, reopened FROM findings"
 
 func TestAResolutionHoldsUntilMoreIsAtRisk(t *testing.T) {
@@ -45,8 +56,49 @@ func TestAResolutionHoldsUntilMoreIsAtRisk(t *testing.T) {
 	o.decide(resolving("refunded", "left"))
 	o.send(event("back", 7, `"operation":"refund","original_reference":"left","outcome":"succeeded"`), charge("again", 6))
 	o.want(standing+" WHERE reference IN ('again', 'left')", "again open 100   true", "left cleared 100 refunded analyst-1 false")
+	if got := o.decide(desk.Request{Verb: reconcile.VerbReopen, Filter: desk.Filter{"resolved_as": {"refunded"}, "reference": {"left"}}}); got.Skipped != 1 {
+		t.Errorf("reopening what has cleared came to %+v", got)
+	}
 	o.send(event("back", 8, `"operation":"refund","original_reference":"left","outcome":"reversed"`))
 	o.want(standing+" WHERE reference = 'left'", "left open 100   true")
+}
+
+func TestAResolutionEndsWhenTheSameAmountIsAtRiskForAnotherCause(t *testing.T) {
+	o := newOffice(t, withAcme)
+	const booked, ofOrder, captured = `"outcome":"succeeded"`, `"outcome":"succeeded","order_id":"O"`, `"status":"succeeded","provider_id":"p","capture_id":`
+	refund := func(original string, second int, outcome string) string {
+		return event("back-"+original, second, fmt.Sprintf(`"operation":"refund","original_reference":%q,"outcome":%q`, original, outcome))
+	}
+	of := func(amount, event string) string { return strings.Replace(event, "100.00", amount, 1) }
+	settled := func(reference, id, amount string) string {
+		return line(reference, "", anHourAgo.UTC().Format(time.DateOnly), amount, `,"line":"`+id+`"`)
+	}
+	o.send(slices.Concat(doubleCharge("declined"), doubleCharge("bounced"), doubleCharge("swapped"), []string{
+		event("O1", 0, ofOrder), event("O2", 0, ofOrder),
+		event("reused", 0, booked), of("70.00", event("reused", 1, `"outcome":"reference_conflict"`)),
+		event("denied", 0, booked), event("denied", 1, `"status":"not_found"`),
+		event("went back", 0, `"outcome":"timeout"`), charge("went back", 1),
+		event("overpaid", 0, booked), of("90.00", event("overpaid", 1, captured+`"a"`)),
+		event("polled", -9e5, `"outcome":"pending"`),
+		event("less short", 0, booked), charge("less short", 1), settled("less short", "b", "90.00"),
+	})...)
+	o.decide(desk.Request{Verb: reconcile.VerbResolve, Filter: desk.Filter{"status": {"open"}}, Reason: "refunded"})
+	o.send(refund("declined", 7, "failed"), refund("O2", 7, "succeeded"), refund("O2", 8, "reversed"),
+		refund("bounced", 7, "succeeded"), refund("bounced", 8, "reversed"),
+		charge("swapped", 3), event("swapped", 5, `"status":"reversed","provider_id":"ch_2"`),
+		of("60.00", event("reused", 9, `"outcome":"reference_conflict"`)),
+		event("denied", 9, `"status":"failed"`), event("polled", 9, `"outcome":"pending"`),
+		event("went back", 9, `"status":"reversed","provider_id":"ch_1"`),
+		of("15.00", event("overpaid", 2, captured+`"b"`)), settled("less short", "d", "5.00"))
+	wantStanding := func(lessShort string) {
+		o.want("SELECT concat(reference, order_id), action, amount_at_risk, status FROM findings WHERE status != 'cleared'",
+			"declined refund 100 open", "bounced refund 100 open", "swapped refund 100 open", "O refund 100 open", "reused investigate 60 open",
+			"denied reverse_booking 100 open", "went back mark_failed 0 open", "overpaid investigate 5 open",
+			"polled investigate 100 resolved", "less short chase_provider 5 "+lessShort)
+	}
+	wantStanding("resolved")
+	o.startAnew()
+	wantStanding("open") // it cannot tell what the second line did
 }
 
 func TestAResolvedTimeoutOpensAgainOnceTheCustomerIsKnownToHavePaid(t *testing.T) {
@@ -55,6 +107,8 @@ func TestAResolvedTimeoutOpensAgainOnceTheCustomerIsKnownToHavePaid(t *testing.T
 	o.decide(resolving("timing", "A"))
 	o.send(charge("A", 1))
 	o.want("SELECT kind, action, reopened FROM open_findings", "orphaned_timeout book_payment true")
+	o.send(event("A", 2, `"status":"reversed","provider_id":"ch_1"`))
+	o.want("SELECT action, reopened FROM open_findings", "mark_failed true")
 }
 
 func TestEveryDecisionIsKeptWithItsAuthor(t *testing.T) {
@@ -93,33 +147,10 @@ func TestDecisionsOutlastTheDatabaseAndTheGroup(t *testing.T) {
 	o.decide(desk.Request{Verb: reconcile.VerbReopen, Filter: desk.Filter{"reference": {"B"}}})
 	decisions := testbed.Rows(t, o.DB, "SELECT * FROM decisions")
 
-	o.stop()
-	o.DSN, o.Names.Group = servers.NewDSN(), testbed.UniqueName()
-	o.start()
-	o.awaitRest()
+	o.startAnew()
 	o.want("SELECT * FROM decisions", decisions...)
 	o.want(standing, "A resolved 100 booked analyst-1 false", "B open 100   true", "C open 100   true")
 	o.want("SELECT offset, reason FROM rejected", "3 it is not a decision: only Tieout may write to this topic")
-}
-
-func TestARefundThatBouncedUndoesAResolutionInANewDatabaseToo(t *testing.T) {
-	o := newOffice(t, "")
-	const ofOrder = `"outcome":"succeeded","order_id":"O"`
-	o.send(append(doubleCharge("A"), event("B1", 0, ofOrder), event("B2", 0, ofOrder))...)
-	refunds := func(second int, outcome string) (events []string) {
-		for _, original := range []string{"A", "B2"} {
-			events = append(events, event("back-"+original, second, fmt.Sprintf(`"operation":"refund","original_reference":%q,"outcome":%q`, original, outcome)))
-		}
-		return events
-	}
-	o.decide(desk.Request{Verb: reconcile.VerbResolve, Filter: desk.Filter{"status": {"open"}}, Reason: "refunded"})
-	o.send(slices.Concat(refunds(7, "succeeded"), refunds(8, "reversed"))...)
-
-	o.stop()
-	o.DSN, o.Names.Group = servers.NewDSN(), testbed.UniqueName()
-	o.start()
-	o.awaitRest()
-	o.want("SELECT kind, status, reopened FROM findings", "duplicate_charge open true", "duplicate_order open true")
 }
 
 func TestAWriteOffCanNeedASecondPerson(t *testing.T) {
@@ -135,6 +166,42 @@ func TestAWriteOffCanNeedASecondPerson(t *testing.T) {
 	o.Desk = o.As(reconcile.Author{Name: "analyst-2", Via: "token"})
 	o.decide(resolving("written_off", "A"))
 	o.want(standing, "A resolved 100 written_off analyst-2 false")
+}
+
+func TestADecisionNeverLandsOnAnothersUnseen(t *testing.T) {
+	o := newOffice(t, "write_offs_need_approval: true")
+	o.send(doubleCharge("A")...)
+	other := o.As(reconcile.Author{Name: "analyst-2", Via: "token"})
+	previewed := func(r desk.Request) desk.Request {
+		r.Preview = true
+		preview, err := other.Decide(t.Context(), r)
+		testbed.Check(t, err)
+		r.Preview, r.Expect = false, preview.Digest
+		return r
+	}
+	for _, r := range []desk.Request{resolving("written_off", "A"), {Verb: reconcile.VerbAssign, Filter: desk.Filter{"reference": {"A"}}, Assignee: "me"}} {
+		stale := previewed(r)
+		o.decide(r)
+		if outcome, err := other.Decide(t.Context(), stale); !errors.Is(err, desk.ErrConflict) {
+			t.Errorf("a second %s came to %+v, %v", r.Verb, outcome, err)
+		}
+	}
+
+	var (
+		all      sync.WaitGroup
+		recorded atomic.Int32
+	)
+	r := previewed(resolving("refunded", "A"))
+	for range 4 {
+		all.Go(func() {
+			if outcome, _ := other.Decide(t.Context(), r); outcome.Recorded {
+				recorded.Add(1)
+			}
+		})
+	}
+	if all.Wait(); recorded.Load() != 1 {
+		t.Errorf("of four at once, %d were recorded", recorded.Load())
+	}
 }
 
 func TestARequestThatIsRefusedRecordsNothing(t *testing.T) {
@@ -156,6 +223,7 @@ func TestARequestThatIsRefusedRecordsNothing(t *testing.T) {
 		"needs a preview":     {resolving("test", "A"), desk.ErrInvalid},
 		"or give a filter":    {resolving("test"), desk.ErrInvalid},
 		"would pick every":    {desk.Request{Verb: "resolve", Reason: "test", Preview: true, Filter: desk.Filter{"provider": {"acme"}, "reference": {""}}}, desk.ErrInvalid},
+		"has no values":       {desk.Request{Verb: "resolve", Reason: "test", Preview: true, Filter: desk.Filter{"provider": {"acme"}, "reference": {}}}, desk.ErrInvalid},
 		"choose from timing":  {desk.Request{Verb: "resolve", Filter: id, Reason: "because"}, desk.ErrInvalid},
 		"needs a note":        {desk.Request{Verb: "resolve", Filter: id, Reason: "written_off"}, desk.ErrInvalid},
 		"longer than 2,000":   {desk.Request{Verb: "comment", Filter: id, Note: strings.Repeat("é", 2001)}, desk.ErrInvalid},

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	"github.com/shopspring/decimal"
@@ -21,6 +22,8 @@ type Desk struct {
 	Now    func() time.Time
 	// Record returns once decisions are durable, and the views show them.
 	Record func(context.Context, []reconcile.Decision) error
+	// Deciding, if shared, has decisions on findings made one at a time, so that each sees the last.
+	Deciding *sync.Mutex
 	// Replica is nil outside the running service.
 	Replica Replica
 

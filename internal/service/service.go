@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
+	"sync"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -34,6 +35,7 @@ type Service struct {
 	registry *prometheus.Registry
 	listener net.Listener
 	secrets  decode.Secrets
+	deciding sync.Mutex
 
 	webhookAddr string
 	access      access.Config
@@ -91,7 +93,7 @@ func Open(ctx context.Context, s settings.Settings, policy policyfile.File, log 
 // Desk returns the analysts' way to this replica.
 func (s *Service) Desk() *desk.Desk {
 	p := &s.pipeline
-	return &desk.Desk{DB: s.DB, Policy: p.Policy, Now: func() time.Time { return s.Clock.Now().UTC() }, Record: p.Decisions().Record, Replica: p}
+	return &desk.Desk{DB: s.DB, Policy: p.Policy, Now: func() time.Time { return s.Clock.Now().UTC() }, Record: p.Decisions().Record, Deciding: &s.deciding, Replica: p}
 }
 
 // Addr returns where the probes and metrics are served.
