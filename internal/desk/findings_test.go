@@ -76,6 +76,24 @@ func TestFiltersPickFindingsAndTotalsCountAPaymentOnce(t *testing.T) {
 	}
 }
 
+func TestEachPayeeOfAnOrderCountsInATotal(t *testing.T) {
+	o := newOffice(t, "")
+	payout := func(reference string) string {
+		return event(reference, 0, `"operation":"payout","outcome":"succeeded","order_id":"O","counterparty":"`+reference[:1]+`"`)
+	}
+	o.send(payout("x1"), payout("x2"), payout("y1"), payout("y2"))
+	page, err := o.Findings(t.Context(), desk.Query{})
+	testbed.Check(t, err)
+	outcome := o.decide(desk.Request{Verb: "resolve", Reason: "written_off", Note: "gone", Filter: desk.Filter{"order_id": {"O"}}})
+	if want := []desk.Total{{Currency: "USD", Amount: "200.00", Count: 2}}; !slices.Equal(page.AtRisk, want) || !slices.Equal(outcome.AtRisk, want) {
+		t.Errorf("the page has %v, and the write-off %v", page.AtRisk, outcome.AtRisk)
+	}
+	day := testbed.Rows(t, o.DB, "SELECT toString(toDate(max(at))) FROM decisions")[0]
+	if listed := o.report(day).WriteOffs; len(listed) != 2 || listed[0].Amount != "100.00" || listed[1].Amount != "100.00" {
+		t.Errorf("the report lists %+v", listed)
+	}
+}
+
 func TestAResolvedFindingRaisesNoAlert(t *testing.T) {
 	o := newOffice(t, "")
 	o.send(slices.Concat(doubleCharge("A"), doubleCharge("B"))...)
