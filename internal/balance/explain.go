@@ -221,16 +221,12 @@ func (x *explanation) addBatch(b Batch, p *position) {
 
 func (x *explanation) takeOff(writeOffs []WriteOff) {
 	for _, w := range writeOffs {
-		amount := w.Amount
-		if !w.Recovery {
-			amount = negated(amount)
-		}
 		switch part, isThere := x.parts[w.Key][w.Of]; {
 		case w.Day > x.last, w.Forgotten:
 		case isThere && w.Of.Kind.Class() == "break":
-			x.add(w.Key, w.Of, part.Name, part.Since, amount)
+			x.add(w.Key, w.Of, part.Name, part.Since, w.change())
 		default:
-			x.add(w.Key, Source{Kind: WrittenOff}, "", 0, amount)
+			x.add(w.Key, Source{Kind: WrittenOff}, "", 0, w.change())
 		}
 	}
 }

@@ -1,6 +1,11 @@
 package balance
 
-import "github.com/tieout/tieout/reconcile"
+import (
+	"cmp"
+	"slices"
+
+	"github.com/tieout/tieout/reconcile"
+)
 
 // Known is what the store holds now. Every day in it but a due one is the company's.
 type Known struct {
@@ -54,6 +59,13 @@ type WriteOff struct {
 	Forgotten bool
 }
 
+func (w WriteOff) change() reconcile.Amount {
+	if w.Recovery {
+		return w.Amount
+	}
+	return negated(w.Amount)
+}
+
 var measureOf = map[reconcile.Measure]Measure{
 	reconcile.Collected: Collected, reconcile.Refunded: Refunds, reconcile.PaidOut: Payouts, reconcile.Fees: Fees,
 	reconcile.Chargebacks: Chargebacks, reconcile.Adjustments: Adjustments, reconcile.Exchanged: Exchanged,
@@ -95,33 +107,50 @@ type share struct {
 	batch string
 }
 
-// shares gives a deposit for several payouts to their accounts. The first of them gets what the others leave.
+// shares gives each deposit to the accounts of the payouts that it is for.
 func (k *Known) shares() (shares []share) {
-	deposits, firsts := map[string]Deposit{}, map[string]*Batch{}
+	matched, groups := map[string]Deposit{}, map[string][]Batch{}
 	for _, e := range k.Deposits {
-		if deposits[e.ID] = e; e.Standing != reconcile.Matched && e.Standing != reconcile.Suggested {
+		if e.Standing == reconcile.Matched {
+			matched[e.ID] = e
+		} else if e.Standing != reconcile.Suggested {
 			shares = append(shares, share{e, ""})
 		}
 	}
-	give := func(b *Batch, e Deposit, amount reconcile.Amount) {
-		if e.Standing == reconcile.Matched {
-			e.Key, e.Amount = b.Key, amount
-			shares = append(shares, share{e, b.ID})
+	for _, b := range k.Batches {
+		if len(b.Deposits) > 0 {
+			groups[b.Deposits[0]] = append(groups[b.Deposits[0]], b)
 		}
 	}
-	for i := range k.Batches {
-		b := &k.Batches[i]
-		if len(b.Deposits) == 0 {
-			continue
+	for _, batches := range groups {
+		var deposits []Deposit
+		for _, id := range batches[0].Deposits {
+			if e, isThere := matched[id]; isThere {
+				deposits = append(deposits, e)
+			}
 		}
-		if first := firsts[b.Deposits[0]]; first != nil {
-			give(b, deposits[b.Deposits[0]], b.Deposited)
-			give(first, deposits[b.Deposits[0]], negated(b.Deposited))
-			continue
-		}
-		firsts[b.Deposits[0]] = b
-		for _, id := range b.Deposits {
-			give(b, deposits[id], deposits[id].Amount)
+		shares = append(shares, shareOut(deposits, batches)...)
+	}
+	return shares
+}
+
+// shareOut pays the earliest batches from the earliest deposits. The last deposit makes up what a batch lacks, and the last batch gets what is left.
+func shareOut(deposits []Deposit, batches []Batch) (shares []share) {
+	slices.SortStableFunc(deposits, func(a, b Deposit) int { return cmp.Compare(a.Day, b.Day) })
+	for i, b := range batches {
+		lacks := b.Deposited
+		for j, e := range deposits {
+			switch {
+			case i == len(batches)-1:
+			case j == len(deposits)-1:
+				e.Amount = lacks
+			case !lacks.Exceeds(reconcile.Amount{}), !e.Amount.Exceeds(reconcile.Amount{}):
+				e.Amount = reconcile.Amount{}
+			case e.Amount.Exceeds(lacks):
+				e.Amount = lacks
+			}
+			e.Key, lacks, deposits[j].Amount = b.Key, lacks.Minus(e.Amount), deposits[j].Amount.Minus(e.Amount)
+			shares = append(shares, share{e, b.ID})
 		}
 	}
 	return shares

@@ -118,6 +118,13 @@ func (b *Books) setBase() {
 		base[Adjustments] = base[Reserved].Plus(sumOf(open[key]))
 		b.base[key] = base
 	}
+	// Their breaks were open then too, and are no longer known.
+	for _, w := range b.known.WriteOffs {
+		if base := b.base[w.Key]; w.Forgotten && w.Day >= b.Floor {
+			base[Adjustments] = base[Adjustments].Minus(w.change())
+			b.base[w.Key] = base
+		}
+	}
 }
 
 func (b *Books) keys() []Key {

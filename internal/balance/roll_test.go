@@ -214,3 +214,19 @@ func TestRetentionChangesNoReportAndHidesNoLateEvent(t *testing.T) {
 		}
 	}
 }
+
+func TestBalancesThatStartAgainKeepWhatWasWrittenOffSince(t *testing.T) {
+	t.Parallel()
+	month, lost := months[0], reconcile.Minor(100)
+	c := company{tiedFrom: month.From - 45, wholeFrom: month.From, known: Known{
+		// The batch is too old to be tied out.
+		Sums: []Sum{
+			{Key: keys[0], Day: month.From - 60, Measure: reconcile.Collected, Amount: lost},
+			{Key: keys[0], Day: month.From - 60, Measure: reconcile.Settled, Batch: "gone", Amount: lost},
+		},
+		WriteOffs: []WriteOff{{Key: keys[0], Day: month.From + 10, Amount: lost, Of: Source{Kind: MissingDeposit, ID: "gone"}, Forgotten: true}},
+	}}
+	if r := c.roll(month, keys[0]); r.Opening.Net() != lost || !r.Closing().Net().IsZero() {
+		t.Errorf("it opens at %s, and closes at %s", r.Opening.Net().Big(), r.Closing().Net().Big())
+	}
+}
