@@ -115,7 +115,13 @@ func writeMatch(out io.Writer, r desk.MatchRequest, o desk.MatchOutcome) {
 	default:
 		both = fmt.Sprintf("This matches %s. The difference of %s %s opens a deposit_mismatch.", both, t.Difference, t.Currency)
 	}
-	if fmt.Fprintln(out, printable(both)); len(o.Replaces) > 0 {
+	fmt.Fprintln(out, printable(both))
+	for _, e := range t.Deposits {
+		if provider := t.Batches[0].Provider; !r.Apart && cmp.Or(e.Provider, provider) != provider {
+			fmt.Fprintln(out, printable(fmt.Sprintf("Deposit %s seems to be from %s, not %s.", e.ID, e.Provider, provider)))
+		}
+	}
+	if len(o.Replaces) > 0 {
 		fmt.Fprint(out, "\nIt breaks up what the rules have matched:\n")
 		writeTies(out, []string{"MATCHED BY"}, o.Replaces, func(i int) []string { return []string{o.Replaces[i].MatchedBy} })
 	}
