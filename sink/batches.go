@@ -105,6 +105,15 @@ func (db *DB) CountMatchDecisions(ctx context.Context) (count uint64, err error)
 	return count, err
 }
 
+// HasUntiedChanges reports whether a decision on a match, or a file's withdrawal, was stored at or after a time of the server's.
+func (db *DB) HasUntiedChanges(ctx context.Context, since time.Time) (has bool, err error) {
+	err = db.conn.QueryRow(ctx, `SELECT toBool(count() > 0) FROM (
+			SELECT stored_at FROM decision_rows WHERE startsWith(about, ?)
+			UNION ALL SELECT stored_at FROM withdrawal_rows WHERE NOT startsWith(file, ?)
+		) WHERE stored_at >= fromUnixTimestamp64Milli(toInt64(?))`, reconcile.MatchPrefix, reconcile.ErasedPrefix, since.UnixMilli()).Scan(&has)
+	return has, err
+}
+
 // SaveTieMark records how far the tie-out is.
 func (db *DB) SaveTieMark(ctx context.Context, m reconcile.TieMark) error {
 	return db.conn.Exec(ctx, "INSERT INTO tie_mark_rows SELECT fromUnixTimestamp64Milli(toInt64(?)), ?, ?, ?, ?",

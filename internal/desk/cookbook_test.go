@@ -119,7 +119,7 @@ var answers = []string{
 	"duplicate_order refund  ORD-7 100 USD \norphaned_timeout book_payment PAY-1 ORD-7 100 USD analyst-1",
 	"under 1 day USD 2 200\nover 30 days USD 3 297",
 	"duplicate_order open  100 USD An order of 100.00 USD was paid by 2 payments, for 200.00 USD in all.",
-	"* attempt timeout 100  *-feed/0/*\n* status succeeded 100 ch_1 *-feed/0/*\n* finding opened 100 orphaned_timeout: * tieout\n* decision assign 100 analyst-1 analyst-1\n* finding changed 100 orphaned_timeout: * tieout",
+	"* attempt timeout 100  *-feed/0/*\n* status succeeded 100 ch_1 *-feed/0/*\n* finding opened 100 * tieout\n* finding opened 100 * tieout\n* decision assign 100 analyst-1 analyst-1\n* finding changed 100 orphaned_timeout: * tieout",
 	"missing_deposit acme B1 97 USD\nmissing_settlement acme slower 100 USD\norphaned_timeout acme heals 100 USD\norphaned_timeout acme old 100 USD",
 	"timing missing_settlement slow 100 USD analyst-1 see ticket 7",
 	"acme missing_settlement lost 100 USD analyst-1 see ticket 7",
@@ -147,6 +147,8 @@ func TestAnAnalystCanAnswerTheCookbookAndNoMore(t *testing.T) {
 			t.Errorf("%s The answer is, with error %v:\n%s", recipe[1], err, got)
 		}
 	}
+
+	o.want("SELECT splitByChar(':', detail)[1] FROM timeline_of(reference = 'PAY-2') WHERE type = 'finding'", "duplicate_order")
 
 	// Another database is the current one, as it is for most tools.
 	elsewhere := connect("default")

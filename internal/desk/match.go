@@ -108,18 +108,20 @@ func (d *Desk) Match(ctx context.Context, r MatchRequest) (MatchOutcome, error) 
 	return outcome, nil
 }
 
-// recordMatch takes the match back if another, made at the same moment, comes before it.
+// recordMatch takes the match back if another has been stored meanwhile, whose author may have been told that it stands.
 func (d *Desk) recordMatch(ctx context.Context, decision reconcile.Decision, match reconcile.HandMatch) error {
 	if err := d.Record(ctx, []reconcile.Decision{decision}); err != nil {
 		return err
 	}
+	ctx = context.WithoutCancel(ctx)
 	matches, err := d.handMatches(ctx)
 	if err != nil {
 		return fmt.Errorf("match %s is recorded, but: %w", decision.About, err)
 	}
-	if first := clashOf(match, matches); first != nil && first.Decision.About != decision.About {
-		_, err := d.Unmatch(ctx, UnmatchRequest{decision.About, "Match " + first.Decision.About + " came first."})
-		return cmp.Or(err, Refusal(ErrConflict, "%s decided on some of these a moment before you, in match %s", first.Decision.Name, first.Decision.About))
+	others := slices.DeleteFunc(matches, func(m reconcile.HandMatch) bool { return m.Decision.About == decision.About })
+	if other := clashOf(match, others); other != nil {
+		_, err := d.Unmatch(ctx, UnmatchRequest{decision.About, "Match " + other.Decision.About + " was made at the same moment."})
+		return cmp.Or(err, Refusal(ErrConflict, "%s decided on some of these at the same moment, in match %s, so yours is undone: look again", other.Decision.Name, other.Decision.About))
 	}
 	return nil
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/tieout/tieout/internal/desk"
 	"github.com/tieout/tieout/internal/testbed"
@@ -78,6 +77,9 @@ func TestMatchingByHand(t *testing.T) {
 	}
 	wrong := o.ties(desk.TieQuery{Text: "B5", Currency: "usd"}).Ties[0]
 	o.match(desk.MatchRequest{Batches: []string{wrong.Batches[0].ID}, Deposits: []string{wrong.Deposits[0].ID}, Apart: true, Note: "a customer's"})
+	if got := o.report("2026-11").Balances[1]; got.Deposits != "5911.50" {
+		t.Errorf("a report just after the matches has %+v", got)
+	}
 	o.awaitRest()
 	matched := []string{"B1 mismatched hand", "B2 mismatched hand", "B3 deposited hand", "B4 mismatched hand", "B5 missing "}
 	o.want(states, matched...)
@@ -120,9 +122,8 @@ func TestMatchingByHand(t *testing.T) {
 		t.Errorf("undoing it twice gives %v", err)
 	}
 
-	// Another person's match lands between this one's checks and its record.
+	// Another person's match, though it is dated later, lands between this one's checks and its record.
 	slow, other := *o.Desk, o.As(reconcile.Author{Name: "analyst-2", Via: "token"})
-	other.Now = func() time.Time { return o.Now().Add(-time.Minute) }
 	slow.Record = func(ctx context.Context, decisions []reconcile.Decision) error {
 		if decisions[0].Verb == reconcile.VerbMatch {
 			_, err := other.Match(ctx, desk.MatchRequest{Batches: []string{"B2"}, Deposits: free, Note: "first"})
@@ -139,4 +140,20 @@ func TestMatchingByHand(t *testing.T) {
 		standing = append(standing, m.Tie.Batches[0].Name+" "+m.State)
 	}
 	testbed.SameLines(t, "the matches", standing, []string{"B1 applied", "B2 applied", "B4 applied", "B5 apart"})
+}
+
+func TestEachBatchHasItsOwnMoney(t *testing.T) {
+	o := newOffice(t, withAcme)
+	of := func(member, event string) string { return strings.Replace(event, "{", "{"+member+",", 1) }
+	o.send(entry("Rent", 1, "-900.00"),
+		of(`"merchant":"north"`, batch("7", 2, "100.00")), of(`"merchant":"south"`, batch("7", 2, "300.00")),
+		`{"type":"batch","provider":"acme","merchant":"south","batch":"7","at":"2026-11-02","amount":"250.00","currency":"USD"}`,
+		of(`"account":"a"`, batch("A", 16, "10.00")), of(`"account":"b"`, batch("B", 16, "1000.00")), entry("Transfer", 27, "11.00"), entry("Transfer", 30, "999.00"))
+	o.match(desk.MatchRequest{Batches: []string{"A", "B"}, Deposits: append(o.deposit(desk.StateUnlisted, "11.00"), o.deposit(desk.StateUnlisted, "999.00")...), Note: "paid in two parts"})
+	var deposits []string
+	for _, b := range o.report("2026-11-27").Balances {
+		deposits = append(deposits, b.Account+" "+string(b.Deposits))
+	}
+	testbed.SameLines(t, "the first day's deposits", deposits, []string{" 0.00", "a 10.00", "b 1.00"})
+	o.want("SELECT findings, amount_at_risk FROM total_exposure", "3 400")
 }

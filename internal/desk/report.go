@@ -15,6 +15,7 @@ import (
 
 	"github.com/tieout/tieout/feeds/decode"
 	"github.com/tieout/tieout/internal/balance"
+	"github.com/tieout/tieout/internal/health"
 	"github.com/tieout/tieout/reconcile"
 )
 
@@ -26,7 +27,11 @@ type reporting struct {
 	// calendar has the company's zone.
 	calendar reconcile.Calendar
 	tied     reconcile.TieMark
-	signed   []signature
+	// behind is how far the tie-out trailed when the report began, however long that then takes.
+	began  time.Time
+	behind time.Duration
+	untied bool
+	signed []signedBody
 
 	sheet     *tieSheet
 	known     balance.Known
@@ -50,7 +55,7 @@ func (d *Desk) Report(ctx context.Context, q ReportQuery) (Report, error) {
 
 func (d *Desk) startReport(ctx context.Context, name string) (_ *reporting, err error) {
 	r := &reporting{Desk: d, due: reconcile.DueDays{}, name: strings.TrimSpace(name)}
-	if r.tied, err = d.DB.TieMark(ctx); err != nil {
+	if err := r.readMark(ctx); err != nil {
 		return nil, err
 	}
 	// A command that goes straight to ClickHouse may not have the service's policy.
@@ -59,7 +64,7 @@ func (d *Desk) startReport(ctx context.Context, name string) (_ *reporting, err 
 			return nil, err
 		}
 	}
-	today := r.dayOf(d.Now()).Start().UTC()
+	today := r.dayOf(r.began).Start().UTC()
 	r.name = cmp.Or(map[string]string{
 		"today": today.Format(time.DateOnly), "yesterday": today.AddDate(0, 0, -1).Format(time.DateOnly),
 		ThisMonth: today.Format("2006-01"), LastMonth: today.AddDate(0, 0, -today.Day()).Format("2006-01"),
@@ -72,6 +77,29 @@ func (d *Desk) startReport(ctx context.Context, name string) (_ *reporting, err 
 	return r, err
 }
 
+func (r *reporting) readMark(ctx context.Context) (err error) {
+	if r.tied, err = r.DB.TieMark(ctx); err != nil {
+		return err
+	}
+	serverNow, err := r.DB.Now(ctx)
+	r.began, r.behind = r.Now(), serverNow.Sub(r.tied.Until)
+	return err
+}
+
+// awaitTies gives the tie-out a few seconds to take in a match or withdrawal that was made just before the report was asked for.
+func (r *reporting) awaitTies(ctx context.Context) (err error) {
+	const pause, mostTries = 200 * time.Millisecond, 50
+	for try := 0; ; try++ {
+		if r.untied, err = r.DB.HasUntiedChanges(ctx, r.tied.Until); err != nil || !r.untied || r.behind > mostBehind || try == mostTries {
+			return err
+		}
+		health.Sleep(ctx, pause)
+		if err := r.readMark(ctx); err != nil {
+			return err
+		}
+	}
+}
+
 func (r *reporting) dayOf(at time.Time) reconcile.Date {
 	return reconcile.DateOf(at.In(r.calendar.Zone))
 }
@@ -81,6 +109,9 @@ func (r *reporting) end() time.Time { return r.calendar.EndOf(r.Until).UTC() }
 // draft returns what a signature would store.
 func (r *reporting) draft(ctx context.Context) (body signedBody, err error) {
 	r.report = Report{Period: r.name, From: r.From.String(), Until: r.Until.String(), Zone: r.calendar.Zone.String()}
+	if err := r.awaitTies(ctx); err != nil {
+		return body, err
+	}
 	if r.sheet, err = r.readTies(ctx); err != nil {
 		return body, err
 	}

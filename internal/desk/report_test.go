@@ -29,17 +29,22 @@ func (o *office) report(period string) desk.Report {
 	return r
 }
 
+func linesOf(b desk.Balance) (lines []string) {
+	for _, l := range b.Lines() {
+		if !l.Amount.Decimal().IsZero() {
+			lines = append(lines, fmt.Sprint(l.Name, " ", l.Amount))
+		}
+	}
+	return lines
+}
+
 // wantReport compares the lines that are not zero, the parts and the write-offs.
 func (o *office) wantReport(period string, want ...string) {
 	o.t.Helper()
 	var got []string
 	r := o.report(period)
 	for _, b := range r.Balances {
-		for _, l := range b.Lines() {
-			if !l.Amount.Decimal().IsZero() {
-				got = append(got, fmt.Sprint(l.Name, " ", l.Amount))
-			}
-		}
+		got = append(got, linesOf(b)...)
 		for _, p := range b.Parts {
 			got = append(got, strings.Join(strings.Fields(fmt.Sprint("= ", p.Kind, " ", p.Reference, " ", p.Since, " ", p.Amount)), " "))
 		}

@@ -1,6 +1,7 @@
 package desk
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -23,11 +24,6 @@ func (b signedBody) encode() []byte {
 	return encoded
 }
 
-type signature struct {
-	signedBody
-	id string
-}
-
 // Sign stores a period's report, which is then never worked out again.
 func (d *Desk) Sign(ctx context.Context, request SignRequest) (Report, error) {
 	decision, err := d.newDecision(reconcile.VerbSign, request.Note)
@@ -36,6 +32,10 @@ func (d *Desk) Sign(ctx context.Context, request SignRequest) (Report, error) {
 	}
 	if request.Expect == "" {
 		return Report{}, Refusal(ErrInvalid, "signing needs the digest of the report that you saw, as expect")
+	}
+	restsOn, err := d.signatureIDs(ctx)
+	if err != nil {
+		return Report{}, err
 	}
 	r, err := d.startReport(ctx, request.Period)
 	if err != nil {
@@ -49,57 +49,84 @@ func (d *Desk) Sign(ctx context.Context, request SignRequest) (Report, error) {
 		return Report{}, err
 	}
 	// Drafting takes a while, and each signature must rest on all before it.
-	before, err := d.signaturesFor(ctx, r.Period)
+	standing, err := d.signatureIDs(ctx)
 	switch {
 	case err != nil:
 		return Report{}, err
 	case body.Report.CannotSign != "":
 		return Report{}, Refusal(ErrConflict, "%s", body.Report.CannotSign)
-	case body.Report.Digest != request.Expect, !slices.EqualFunc(before, r.signed, func(a, b signature) bool { return a.id == b.id }):
+	case body.Report.Digest != request.Expect, !slices.Equal(standing, restsOn):
 		return Report{}, Refusal(ErrConflict, "the report has changed since you looked, so nothing was signed: look again")
 	}
 	decision.About, decision.Body, decision.At = r.name, body.encode(), d.Now().Truncate(time.Microsecond)
-	for _, s := range before {
+	for _, s := range r.signed {
 		if at := s.Report.Signature.At; !decision.At.After(at) { // another replica's clock may be ahead
 			decision.At = at.Add(time.Microsecond)
 		}
 	}
-	if err := d.Record(ctx, []reconcile.Decision{decision}); err != nil {
+	if err := d.recordSignature(ctx, decision, restsOn); err != nil {
 		return Report{}, err
 	}
-	if r.signed, err = d.signaturesFor(ctx, r.Period); err != nil {
-		return Report{}, fmt.Errorf("%s is signed, but: %w", r.name, err)
-	}
-	s := r.signature()
-	if s.id != decision.ID() {
-		return Report{}, s.stands()
-	}
-	return s.Report, nil
+	body.Report.Signature = &Signature{decision.Author, decision.At.UTC(), decision.Note}
+	return body.Report, nil
 }
 
-func (s *signature) stands() error {
+// recordSignature voids it if another has been stored meanwhile, whose signer may have been told that it stands.
+// Their snapshots need not agree, even if their periods differ.
+func (d *Desk) recordSignature(ctx context.Context, decision reconcile.Decision, restsOn []string) error {
+	if err := d.Record(ctx, []reconcile.Decision{decision}); err != nil {
+		return err
+	}
+	ctx = context.WithoutCancel(ctx)
+	standing, err := d.signatureIDs(ctx)
+	if err != nil {
+		return fmt.Errorf("%s is signed, but: %w", decision.About, err)
+	}
+	id := decision.ID()
+	if slices.Equal(slices.DeleteFunc(standing, func(other string) bool { return other == id }), restsOn) {
+		return nil
+	}
+	void := reconcile.Decision{
+		Verb: reconcile.VerbReopen, About: id, Author: decision.Author, At: decision.At,
+		Note: "This signature of " + decision.About + " is void: another was made at the same moment.",
+	}
+	return cmp.Or(d.Record(ctx, []reconcile.Decision{void}), Refusal(ErrConflict, "someone else signed a report at the same moment, so you have signed nothing: look again"))
+}
+
+// standingSignatures leaves out those that are void, as signature_rows does, without reading their snapshots.
+const standingSignatures = "decision_rows WHERE verb = 'sign' AND id NOT IN (SELECT about FROM decision_rows WHERE verb = 'reopen')"
+
+func (d *Desk) signatureIDs(ctx context.Context) (ids []string, err error) {
+	var id string
+	err = d.DB.Query(ctx, "SELECT DISTINCT id FROM "+standingSignatures+" ORDER BY id", nil, []any{&id}, func() error {
+		ids = append(ids, id)
+		return nil
+	})
+	return ids, err
+}
+
+func (s *signedBody) stands() error {
 	by := s.Report.Signature
 	return Refusal(ErrConflict, "%s signed %s at %s, and a signed period never changes", by.Name, s.Report.Period, by.At.Format(time.RFC3339))
 }
 
 // signature returns that of the very period, or nil.
-func (r *reporting) signature() *signature {
-	if i := slices.IndexFunc(r.signed, func(s signature) bool { return s.Snapshot.Period == r.Period }); i >= 0 {
+func (r *reporting) signature() *signedBody {
+	if i := slices.IndexFunc(r.signed, func(s signedBody) bool { return s.Snapshot.Period == r.Period }); i >= 0 {
 		return &r.signed[i]
 	}
 	return nil
 }
 
 // signaturesFor returns those that a report needs, in the order of signing.
-func (d *Desk) signaturesFor(ctx context.Context, p balance.Period) (signed []signature, err error) {
+func (d *Desk) signaturesFor(ctx context.Context, p balance.Period) (signed []signedBody, err error) {
 	var (
 		periods       []balance.Period
 		names, needed []string
-		name, id      string
-		body          string
+		name, body    string
 		by            Signature
 	)
-	err = d.DB.Query(ctx, "SELECT about FROM decision_rows WHERE verb = 'sign' GROUP BY about ORDER BY min(at), about", nil, []any{&name}, func() error {
+	err = d.DB.Query(ctx, "SELECT about FROM "+standingSignatures+" GROUP BY about ORDER BY min(at), about", nil, []any{&name}, func() error {
 		period, _ := balance.ParsePeriod(name)
 		periods, names = append(periods, period), append(names, name)
 		return nil
@@ -110,10 +137,10 @@ func (d *Desk) signaturesFor(ctx context.Context, p balance.Period) (signed []si
 	if err != nil || len(needed) == 0 {
 		return nil, err
 	}
-	err = d.DB.Query(ctx, "SELECT about, id, author, via, at, note, body FROM signature_rows WHERE about IN (?) ORDER BY at, about", []any{needed},
-		[]any{&name, &id, &by.Name, &by.Via, &by.At, &by.Note, &body}, func() error {
-			s := signature{id: id}
-			if err := json.Unmarshal([]byte(body), &s.signedBody); err != nil {
+	err = d.DB.Query(ctx, "SELECT about, author, via, at, note, body FROM signature_rows WHERE about IN (?) ORDER BY at, about", []any{needed},
+		[]any{&name, &by.Name, &by.Via, &by.At, &by.Note, &body}, func() error {
+			var s signedBody
+			if err := json.Unmarshal([]byte(body), &s); err != nil {
 				return fmt.Errorf("the snapshot of %s cannot be read: %w", name, err)
 			}
 			s.Report.Signature = new(by)
@@ -132,22 +159,21 @@ func (r *reporting) whyNotSign(ctx context.Context, fits bool) (string, error) {
 			return fmt.Sprintf("%s is signed already, as part of %s", r.name, s.Report.Period), nil
 		}
 	}
-	now, err := r.DB.Now(ctx)
-	if err != nil {
+	switch importing, err := r.DB.Importing(ctx, r.tied.Until, reconcile.ImportPatience); {
+	case err != nil:
 		return "", err
-	}
-	importing, err := r.DB.Importing(ctx, r.tied.Until, reconcile.ImportPatience)
-	switch behind := now.Sub(r.tied.Until); {
-	case r.Now().Before(r.end()):
-		return fmt.Sprintf("%s has not ended in %s", r.name, r.report.Zone), err
+	case r.began.Before(r.end()):
+		return fmt.Sprintf("%s has not ended in %s", r.name, r.report.Zone), nil
 	case r.tied.Until.Unix() == 0:
-		return "the service has not yet tied anything out: see that it runs", err
+		return "the service has not yet tied anything out: see that it runs", nil
 	case importing:
-		return "a file is being imported, so the figures may not be whole: wait for it", err
-	case behind > mostBehind || r.Now().Add(-behind).Before(r.end()):
-		return fmt.Sprintf("the service is %s behind, so the figures may not be whole: wait for it", words.Duration(behind)), err
+		return "a file is being imported, so the figures may not be whole: wait for it", nil
+	case r.behind > mostBehind || r.began.Add(-r.behind).Before(r.end()):
+		return fmt.Sprintf("the service is %s behind, so the figures may not be whole: wait for it", words.Duration(r.behind)), nil
+	case r.untied:
+		return "a match by hand or a file's withdrawal has yet to be tied out: wait for it", nil
 	case !fits:
-		return "there are too many accounts and currencies for one snapshot: sign the days one by one", err
+		return "there are too many accounts and currencies for one snapshot: sign the days one by one", nil
 	}
-	return "", err
+	return "", nil
 }

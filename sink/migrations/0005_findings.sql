@@ -174,7 +174,7 @@ WHERE status = 'open' AND (id, version) IN (
 -- Of two signatures of one period, the first stands.
 CREATE VIEW IF NOT EXISTS signature_rows AS
 SELECT about, first.1 AS at, first.2 AS id, first.3 AS author, first.4 AS via, first.5 AS note, first.6 AS body
-FROM (SELECT about, min((at, id, toString(author), toString(via), note, body)) AS first FROM decision_rows WHERE verb = 'sign' GROUP BY about);
+FROM (SELECT about, min((at, id, toString(author), toString(via), note, body)) AS first FROM decision_rows WHERE verb = 'sign' AND id NOT IN (SELECT about FROM decision_rows WHERE verb = 'reopen') GROUP BY about);
 
 CREATE VIEW IF NOT EXISTS signed_reports (
     period String COMMENT 'A day such as 2027-01-31, or a month such as 2027-01. A month holds its days, so never add the two',

@@ -86,11 +86,11 @@ FROM (
 )
 GROUP BY provider, account, operation, day;
 
--- A payment's money is counted at its largest finding, and of equals at the oldest.
+-- A payment's money is counted at its largest finding, and of equals at the oldest. Those of a batch are each about other money, and batches share names.
 CREATE VIEW IF NOT EXISTS exposure_rows AS
 SELECT
     provider, account, kind, severity, currency, amount_at_risk, opened_at, assignee, proposed_by,
-    if(row_number() OVER (PARTITION BY sipHash128(provider, account, operation, reference, order_id, currency) ORDER BY amount_at_risk DESC, opened_at, kind) = 1,
+    if(row_number() OVER (PARTITION BY sipHash128(provider, account, operation, if(operation = '' AND provider != '', id, reference), order_id, currency) ORDER BY amount_at_risk DESC, opened_at, kind) = 1,
         amount_at_risk, 0) AS counted_once,
     arrayLast(days -> opened_at <= now64(3) - toIntervalDay(days), [1, 3, 7, 30]) AS min_days
 FROM open_findings;
@@ -166,7 +166,7 @@ WHERE status != 'open';
 
 CREATE VIEW IF NOT EXISTS timeline_of (
     at DateTime64(9, 'UTC') COMMENT 'When it happened',
-    provider String COMMENT 'The provider',
+    provider String COMMENT 'The provider. It is empty for the findings of its order',
     account String COMMENT 'Our account there',
     operation String COMMENT 'payment, payout or refund',
     type String COMMENT 'attempt, status, settlement, notice, status_check, finding or decision',
@@ -177,7 +177,10 @@ CREATE VIEW IF NOT EXISTS timeline_of (
     source String COMMENT 'A topic with partition and offset, a file\'s id and row, webhook, feed, status_check, tieout, or a decision\'s author',
     finding String COMMENT 'The id of the finding, for its changes and decisions'
 ) AS
-WITH own_findings AS (SELECT DISTINCT id, provider, account, operation FROM finding_rows WHERE reference = {reference:String})
+WITH own_findings AS (
+    SELECT DISTINCT id, provider, account, operation FROM finding_rows
+    WHERE reference = {reference:String} OR reference = '' AND order_id IN (SELECT order_id FROM payment_rows WHERE reference = {reference:String} AND order_id != '')
+)
 SELECT at, provider, account, operation, entry AS type, what, amount, currency, arrayStringConcat(arrayFilter(part -> part != '', parts), ': ') AS detail, origin AS source, finding
 FROM (
     SELECT
