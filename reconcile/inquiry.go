@@ -5,9 +5,18 @@ package reconcile
 type Inquiry struct {
 	Rule
 	Now Time
+	// Schedules stands in for the ladders of status checks, which a policy that was read without them lacks.
+	Schedules map[Key]Schedule
 
 	// records holds nil for a case that is wanted.
 	records map[Key]*Record
+}
+
+// Schedule is how far the service's status checks of a payment have come.
+type Schedule struct {
+	Parked bool
+	// Due is Never where there is nothing to ask.
+	Due Time
 }
 
 // Wanted returns the cases that answers so far have lacked. Any that is not then given to Add counts as empty.
@@ -40,7 +49,10 @@ func (q *Inquiry) payment(key Key) *payment { return &q.examine(key).payment }
 func (q *Inquiry) examine(key Key) *Examiner {
 	e := &Examiner{Rule: q.Rule}
 	e.Read(key, &q.Record(key).Case)
-	e.Judge(q.Now)
+	v := e.Judge(q.Now)
+	if s, isKnown := q.Schedules[key]; isKnown {
+		v.Parked, v.Check.Due = s.Parked, s.Due
+	}
 	return e
 }
 

@@ -12,6 +12,8 @@ type Told struct {
 	Withdrawn, IsCopy bool
 	// Carried is the rule by which a fact with no reference found the case, or zero.
 	Carried Match
+	// Replaced means that another line corrects or repeats it, and OfRefund that it is a line of a refund of the payment.
+	Replaced, OfRefund bool
 }
 
 // Timeline returns all that a case has been told, oldest first.
@@ -23,17 +25,22 @@ func (q *Inquiry) Timeline(key Key) (timeline []Told) {
 		}
 	}
 	for i := range c.links {
-		l, by := &c.links[i], MatchProviderID
-		if l.Claim != ClaimYourLines || !c.standing().hasEvents() {
+		l := &c.links[i]
+		if l.Claim != ClaimYourLines && l.Claim != ClaimRefundLines || !c.standing().hasEvents() {
 			continue
 		}
-		if l.From.Subject() == SubjectPayment {
-			by = MatchAmount
+		t, operation := Told{Carried: MatchProviderID, OfRefund: l.Claim == ClaimRefundLines}, id.Operation
+		if t.OfRefund {
+			operation = Refund
+		} else if l.From.Subject() == SubjectPayment {
+			t.Carried = MatchAmount
 		}
 		for _, f := range l.Carried.appendTo(nil) {
-			timeline = append(timeline, Told{Fact: q.withOrigin(f, id.transaction(id.Operation, f.ProviderID)), Carried: by})
+			t.Fact = q.withOrigin(f, id.transaction(operation, f.ProviderID))
+			timeline = append(timeline, t)
 		}
 	}
+	markReplaced(timeline)
 	// A day with no time comes after all that has one on that day.
 	placed := func(t *Told) Time {
 		if t.DateOnly {
@@ -41,8 +48,28 @@ func (q *Inquiry) Timeline(key Key) (timeline []Told) {
 		}
 		return t.At
 	}
-	slices.SortStableFunc(timeline, func(a, b Told) int { return cmp.Compare(placed(&a), placed(&b)) })
+	slices.SortStableFunc(timeline, func(a, b Told) int { // a question has the time of its answer
+		return cmp.Or(cmp.Compare(placed(&a), placed(&b)), compareBools(a.Asked && a.Type == TypeStatus, b.Asked && b.Type == TypeStatus))
+	})
 	return timeline
+}
+
+func markReplaced(timeline []Told) {
+	var told []*Told
+	for i := range timeline {
+		if t := &timeline[i]; t.Type == TypeSettlement && !t.Withdrawn && !t.IsCopy && !t.OfRefund {
+			told = append(told, t)
+		}
+	}
+	slices.SortStableFunc(told, func(a, b *Told) int { return compareFacts(&a.Fact, &b.Fact) })
+	lines := make([]Fact, len(told))
+	for i, t := range told {
+		lines[i] = t.Fact
+	}
+	standing := standingLines(nil, lines)
+	for i, t := range told {
+		t.Replaced = !slices.Contains(standing, &lines[i])
+	}
 }
 
 // withOrigin looks a carried fact up in the case that it came from, since a link leaves out where it was read.
@@ -56,7 +83,14 @@ func (q *Inquiry) withOrigin(carried Fact, from Key) Fact {
 }
 
 // RestsOn reports whether a payment's finding of this kind goes by such a fact.
-func (k Kind) RestsOn(f *Fact) bool {
+func (k Kind) RestsOn(t *Told) bool {
+	switch {
+	case t.Withdrawn, t.IsCopy, t.Replaced:
+		return false
+	case t.OfRefund:
+		return t.Type == TypeSettlement && (k == OverRefund || k == DuplicateCharge || k == DuplicateOrder)
+	}
+	f := &t.Fact
 	isAttempt, isStatus, isLine := f.Type == TypeAttempt, f.Type == TypeStatus, f.Type == TypeSettlement
 	isCharge := f.Outcome.success() || f.Status == StatusSucceeded || f.Status == StatusReversed
 	switch k {
@@ -83,12 +117,17 @@ type Takings struct {
 	InParts            bool
 	// Confirmed means that the provider has said how it ended, and not only our books.
 	Confirmed bool
-	// InDoubt means that it is unpaid as far as is known, and may yet prove paid.
-	InDoubt             bool
-	Collected, Refunded Money
+	// InDoubt means that it is unpaid as far as is known, and may yet prove paid. Contested says that this is since the sides disagree.
+	InDoubt, Contested bool
+	// Undone means that our books have its reversal.
+	Undone                           bool
+	Collected, Refunded, ChargedBack Money
 	// Excess is what several charges took beyond what was due, less refunds.
 	Excess Money
 }
+
+// IsRepeated reports whether the one reference stands charged more than once.
+func (t Takings) IsRepeated() bool { return t.Charges > 1 && !t.InParts }
 
 // Takings sums up a payment.
 func (q *Inquiry) Takings(key Key) Takings { return q.payment(key).takings() }
@@ -96,7 +135,8 @@ func (q *Inquiry) Takings(key Key) Takings { return q.payment(key).takings() }
 func (p *payment) takings() Takings {
 	currency := p.collected.Currency
 	t := Takings{
-		Confirmed: !p.view.undecided(), InDoubt: p.mayProvePaid(), Collected: p.collected,
+		Confirmed: !p.view.undecided(), InDoubt: p.mayProvePaid(), Contested: p.ownGround() == GroundSidesDisagree,
+		Undone: p.books.first(is(OutcomeReversed)) >= 0, Collected: p.collected, ChargedBack: p.chargedBack(),
 		Refunded: Money{p.refunded(currency), currency}, Excess: Money{p.excessCharged().over(p.refundsLeft(currency)), currency},
 	}
 	for i := range p.view.transactions {
@@ -151,16 +191,28 @@ func (q *Inquiry) Relatives(key Key) (relatives []Relative) {
 	return relatives
 }
 
+// RefundsInDoubt returns the refunds of a payment that are unpaid as far as is known, and may yet prove paid.
+func (q *Inquiry) RefundsInDoubt(key Key) (refunds []Key) {
+	for _, refund := range q.parts(key) {
+		if refund.mayProvePaid() {
+			refunds = append(refunds, refund.key)
+		}
+	}
+	return refunds
+}
+
 // OrderTakings is the money that the payments of one order have moved, in one currency.
 type OrderTakings struct {
 	// Paid counts the payments that are paid, and InDoubt those that may yet prove so. Both are of every currency.
-	Paid, InDoubt int
-	Collected     Money
+	Paid, InDoubt       int
+	Collected, Refunded Money
 	// Overpaid means that they came to more than the order, and Excess is by how much, less refunds.
 	Overpaid bool
 	Excess   Money
 	// Unsure means that the amounts differ, and nothing gives the order's total.
 	Unsure bool
+	// Repeated is a payment whose own reference was charged more than once, or "". One with an excess left comes first.
+	Repeated Key
 }
 
 // OrderTakings sums up an order.
@@ -169,14 +221,30 @@ func (q *Inquiry) OrderTakings(order Key, currency Currency) (t OrderTakings) {
 	for _, p := range q.parts(order) {
 		if p.paid {
 			paid = append(paid, p)
+			if its := p.takings(); its.IsRepeated() && (t.Repeated == "" || !its.Excess.Amount.IsZero()) {
+				t.Repeated = p.key
+			}
 		} else if p.mayProvePaid() {
 			t.InDoubt++
 		}
 	}
 	total := totalOf(currency, paid)
 	t.Paid, t.Collected, t.Excess = len(paid), Money{total.paid.sum, currency}, Money{total.excess(), currency}
+	t.Refunded = Money{total.refunded, currency}
 	t.Overpaid, t.Unsure = total.paid.count > 1 && total.paid.sum.Exceeds(total.owed()), total.paid.count < len(paid) || total.unequal && !total.stated.Given
 	return t
+}
+
+// RefundedBy returns the payment that the lines of a provider's id are a refund of, if it is known and no refund has that id, or "".
+func (q *Inquiry) RefundedBy(id Key) Key {
+	if id.Subject() != SubjectTransaction {
+		return ""
+	}
+	t := readByID(&q.examine(id).judgement, &q.Record(id).Case)
+	if t.resolve(); t.original() == "" || q.payment(t.original()).State == 0 {
+		return ""
+	}
+	return t.original()
 }
 
 // IsUnclaimed reports whether a case that is no payment holds lines which have found none.

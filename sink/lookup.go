@@ -63,3 +63,13 @@ func (db *DB) lackingID(ctx context.Context, keys []reconcile.Key, id string) (m
 	}
 	return lacking, err
 }
+
+// Schedule returns how far the status checks of a payment had come when it was last stored.
+func (db *DB) Schedule(ctx context.Context, key reconcile.Key, born reconcile.Time) (reconcile.Schedule, error) {
+	id, s := key.Identity(), reconcile.Schedule{Due: reconcile.Never}
+	err := db.Query(ctx, `SELECT parked, check_due FROM payment_rows
+		WHERE born = fromUnixTimestamp64Milli(?) AND reference = ? AND provider = ? AND account = ? AND operation = ? AND subject = ?
+		ORDER BY version DESC LIMIT 1`, []any{born.Milli(), id.Reference, id.Provider, id.Account, id.Operation.String(), uint8(id.Subject)},
+		[]any{&s.Parked, (*int64)(&s.Due)}, func() error { return nil })
+	return s, err
+}

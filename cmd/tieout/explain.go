@@ -107,6 +107,9 @@ func writeStory(out io.Writer, s desk.Story, withHeadline bool) {
 	for _, next := range s.Next {
 		say(out, 1, next)
 	}
+	if due := p.Retry.NextCheckAt; due != nil {
+		say(out, 1, "Tieout's next status check is due at ", due.UTC().Format(time.DateTime), " UTC.")
+	}
 }
 
 func nameOf(b desk.Brief) string {

@@ -46,13 +46,14 @@ func (d *Desk) Explain(ctx context.Context, search Search) (Explanation, error) 
 	if err != nil {
 		return Explanation{}, err
 	}
-	cases, ties, err := d.find(ctx, search)
+	named, ties, err := d.find(ctx, search)
 	if err != nil {
 		return Explanation{}, err
 	}
-	e := Explanation{More: len(cases) > MostStories}
-	cases = cases[:min(len(cases), MostStories)]
-	q, err := d.look(ctx, false, func(*inquiry) (payments []reconcile.Key) {
+	e := Explanation{More: len(named) > MostStories}
+	var cases []sink.Named
+	q, err := d.look(ctx, false, func(q *inquiry) (payments []reconcile.Key) {
+		cases = q.withRefunded(named[:min(len(named), MostStories)])
 		for _, c := range cases {
 			if c.Key.Subject() == reconcile.SubjectPayment {
 				payments = append(payments, c.Key)
@@ -127,6 +128,19 @@ func (d *Desk) find(ctx context.Context, search Search) (cases []sink.Named, tie
 	}), ties, err
 }
 
+// withRefunded puts a payment in place of the lines of its refund, which its timeline has.
+func (q *inquiry) withRefunded(named []sink.Named) (cases []sink.Named) {
+	for _, c := range named {
+		if payment := q.RefundedBy(c.Key); payment != "" {
+			c = sink.Named{Key: payment, By: "provider_id"}
+		}
+		if !slices.ContainsFunc(cases, func(other sink.Named) bool { return other.Key == c.Key }) {
+			cases = append(cases, c)
+		}
+	}
+	return cases
+}
+
 // tell fills in what the cases hold, and returns the ids that findings of those which are no payment can have.
 func (q *inquiry) tell(e *Explanation, cases []sink.Named) (loose []string) {
 	e.Stories, e.Timeline = []Story{}, []Step{}
@@ -196,16 +210,19 @@ func (e *Explanation) steps() (all []*Step) {
 func (e *Explanation) headline() string {
 	switch {
 	case len(e.Stories) > 0:
-	case len(e.Findings) > 0 && e.Findings[0].Status == "open", len(e.Timeline) == 0:
+	case len(e.Findings) > 0 && e.Findings[0].Status == "open":
 		return e.Findings[0].Title + ": " + e.Findings[0].Summary
-	case e.Timeline[0].Source == fromTieOut:
+	case len(e.Timeline) > 0 && e.Timeline[0].Source == fromTieOut:
 		return e.Timeline[0].Summary + "."
+	case len(e.Findings) > 0:
+		return fmt.Sprintf("%s, now %s: %s", e.Findings[0].Title, e.Findings[0].Status, e.Findings[0].Summary)
 	default:
 		return "The provider's report has this id, and no payment of ours has claimed it."
 	}
 	first := e.Stories[0]
 	isApart := func(s Story) bool {
-		return !slices.ContainsFunc(first.Related, func(r Related) bool { return r.Brief == s.Payment.Brief })
+		isOfOrder := s.Payment.OrderID != "" && s.Payment.OrderID == first.Payment.OrderID && (s.Payment.Operation == "refund" || first.Payment.Operation == "refund")
+		return !isOfOrder && !slices.ContainsFunc(first.Related, func(r Related) bool { return r.Brief == s.Payment.Brief })
 	}
 	if !slices.ContainsFunc(e.Stories[1:], isApart) {
 		return first.Headline

@@ -81,7 +81,19 @@ func (q *inquiry) read(ctx context.Context, pick func(*inquiry) []reconcile.Key)
 			awaitsProof = awaitsProof || ground == reconcile.GroundJustChanged || ground == reconcile.GroundRejudging
 		}
 	})
+	if err == nil && q.desk.Replica == nil {
+		err = q.readSchedules(ctx)
+	}
 	return awaitsProof, err
+}
+
+// readSchedules is for a desk outside the service, whose policy has no status clients, since those need secrets.
+func (q *inquiry) readSchedules(ctx context.Context) (err error) {
+	q.Schedules = map[reconcile.Key]reconcile.Schedule{}
+	for i := 0; i < len(q.keys) && err == nil; i++ {
+		q.Schedules[q.keys[i]], err = q.desk.DB.Schedule(ctx, q.keys[i], q.Record(q.keys[i]).Born)
+	}
+	return err
 }
 
 // complete repeats some questions until they lack no case.

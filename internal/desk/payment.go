@@ -81,7 +81,7 @@ func (d *Desk) payment(ctx context.Context, query PaymentQuery, mustProve bool) 
 		keys, rivals = q.meantBy(id, query.Account != nil)
 		return keys
 	})
-	p := Payment{Brief: briefOf(id, reconcile.Verdict{}), Findings: []Finding{}, Accounts: rivals}
+	p := Payment{Brief: briefOf(id, reconcile.Verdict{}), Findings: []Finding{}}
 	switch {
 	case err != nil:
 	case len(q.keys) > 0:
@@ -89,17 +89,17 @@ func (d *Desk) payment(ctx context.Context, query PaymentQuery, mustProve bool) 
 		if found, err = q.paymentWithFindings(limited, q.keys[0]); err == nil {
 			p = found
 		}
-	case len(rivals) > 0:
-		p.Retry = q.retry(reconcile.GroundAccountNeeded)
 	case q.isBehind:
 		p.Retry = q.retry(reconcile.GroundBehind)
+	case len(rivals) > 0:
+		p.Retry, p.Accounts = q.retry(reconcile.GroundAccountNeeded), rivals
 	default:
 		p.Retry = q.retry(reconcile.GroundNotHeardOf)
 	}
 	if err == nil || ctx.Err() != nil || errors.Is(err, reconcile.ErrNewerFormat) || errors.Is(err, reconcile.ErrCorrupt) {
 		return p, q, err
 	}
-	p.Retry, p.Accounts = Retry{Counsel: reconcile.GroundUnavailable.Counsel()}, nil
+	p.Retry = Retry{Counsel: reconcile.GroundUnavailable.Counsel()}
 	return p, &inquiry{}, nil
 }
 

@@ -49,7 +49,7 @@ type Step struct {
 	// Ignored is withdrawn if its file was taken back, or copy if another file has the same. It then counts for nothing.
 	Ignored string `json:"ignored,omitempty"`
 
-	fact reconcile.Fact
+	told reconcile.Told
 }
 
 // Source is where a step was read.
@@ -97,7 +97,7 @@ var (
 
 func stepOf(t reconcile.Told) Step {
 	s := Step{
-		At: t.At.UTC(), DateOnly: t.DateOnly, Borrowed: t.Borrowed, Side: Provider, Type: t.Type.String(), fact: t.Fact,
+		At: t.At.UTC(), DateOnly: t.DateOnly, Borrowed: t.Borrowed, Side: Provider, Type: t.Type.String(), told: t,
 		Amount: minorOrNone(t.Amount, t.Currency), Currency: t.Currency.String(), Fee: minorOrNone(t.Fee, t.PaidIn()), Net: minorOrNone(t.Net, t.PaidIn()),
 		OrderID: t.OrderID, Counterparty: t.Counterparty, ProviderID: t.ProviderID, UTR: t.UTR, Batch: t.Batch,
 	}
@@ -110,10 +110,7 @@ func stepOf(t reconcile.Told) Step {
 	case reconcile.TypeStatus:
 		s.Result, s.Summary = t.Status.String(), statusWords[t.Status]
 	case reconcile.TypeSettlement:
-		s.Result, s.Summary = cmp.Or(t.Category, reconcile.CategorySale).String(), "The provider's report settles it"
-		if t.Category != 0 {
-			s.Summary = "The provider's report has a " + spaced(s.Result) + " for it"
-		}
+		s.Result, s.Summary = cmp.Or(t.Category, reconcile.CategorySale).String(), describeLine(&t)
 	case reconcile.TypeNotice:
 		s.Result = t.Category.String()
 		s.Summary = strings.TrimSuffix("The provider sent a notice: "+cmp.Or(t.Note, s.Result), ": ")
@@ -129,6 +126,22 @@ func stepOf(t reconcile.Told) Step {
 	return s
 }
 
+func describeLine(t *reconcile.Told) string {
+	summary := "The provider's report settles it"
+	switch {
+	case t.OfRefund && t.Category == 0:
+		summary = "The provider's report settles a refund of it"
+	case t.OfRefund:
+		summary = "The provider's report has a " + spaced(t.Category.String()) + " for a refund of it"
+	case t.Category != 0:
+		summary = "The provider's report has a " + spaced(t.Category.String()) + " for it"
+	}
+	if t.Replaced {
+		summary += ", in a line that another replaces"
+	}
+	return summary
+}
+
 func describeCheck(f *reconcile.Fact) (result, summary string) {
 	if summary = "Tieout asked the provider"; f.IsRequestedCheck() {
 		summary += " on request"
@@ -139,7 +152,7 @@ func describeCheck(f *reconcile.Fact) (result, summary string) {
 	case f.Unusable:
 		return "unusable", summary + ", and " + f.Note
 	}
-	return "answered", summary + ": " + f.Note
+	return "answered", summary + ": " + spaced(f.Note)
 }
 
 func sourceOf(t reconcile.Told) Source {

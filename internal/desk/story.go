@@ -30,6 +30,8 @@ type Story struct {
 	possible []string
 	heldBack []reconcile.Kind
 	canAsk   bool
+	// goingBack tells of money that may be going back to the customer already, and repeatedIn names another payment of its order that took too much.
+	goingBack, repeatedIn string
 }
 
 // CanAsk reports whether Check has a way to ask the payment's provider.
@@ -59,7 +61,14 @@ const mostSteps, mostRelated = 200, 50
 func (q *inquiry) story(key reconcile.Key) Story {
 	s := Story{Payment: q.payment(key), Related: []Related{}, Findings: []Explained{}, possible: possibleFindings(key)}
 	s.canAsk = q.desk.Replica != nil && q.desk.Replica.CanAsk(key, q.Request(key))
-	s.Charged, s.Headline = q.headline(key)
+	c := q.chargesOf(key)
+	s.Charged, s.Headline = c.headline()
+	if s.goingBack = q.goingBack(c); s.goingBack != "" {
+		s.Headline += " " + s.goingBack
+	}
+	if c.repeatedKey != key && !c.repeated.Excess.Amount.IsZero() {
+		s.repeatedIn = c.repeatedKey.Identity().Reference
+	}
 	s.Timeline, s.StepsLeftOut = q.steps(key)
 	relatives := q.Relatives(key)
 	for _, r := range relatives[:min(len(relatives), mostRelated)] {
@@ -107,8 +116,11 @@ func (d *Desk) finish(ctx context.Context, s *Story, findings []Finding) error {
 	}
 	s.Payment.Findings = slices.DeleteFunc(findings, isCleared)
 	for i := range s.Findings { // the advice knows more than a finding
-		if s.Findings[i].advisesRetry() {
-			s.Findings[i].ToDo = s.Payment.Retry.inWords()
+		switch f := &s.Findings[i]; {
+		case f.advisesRetry():
+			f.ToDo = s.Payment.Retry.inWords()
+		case f.Action == reconcile.ActionRefund.String() && s.goingBack != "":
+			f.ToDo = "Do not refund yet. " + s.goingBack + " Learn first how much is still owed."
 		}
 	}
 	s.Next = s.next()
@@ -133,7 +145,7 @@ func (d *Desk) explainFindings(ctx context.Context, findings []Finding, timeline
 		}
 		kind, _ := reconcile.Kinds.Parse(f.Kind)
 		for place, step := range timeline {
-			if step.Ignored == "" && (kind.RestsOn(&step.fact) || f.key.IsMovement() && step.Source == fromTieOut) {
+			if kind.RestsOn(&step.told) || f.key.IsMovement() && step.Source == fromTieOut {
 				e.Evidence = append(e.Evidence, place)
 			}
 		}
@@ -162,6 +174,9 @@ func (s *Story) next() (next []string) {
 			next = append(next, toDo(f))
 		}
 	}
+	if s.repeatedIn != "" {
+		next = append(next, fmt.Sprintf("See %s %s, of the same order, which was put through more than once.", s.Payment.Operation, s.repeatedIn))
+	}
 	for _, kind := range s.heldBack {
 		next = append(next, fmt.Sprintf("%s: this finding is about to open, so look again shortly.", KindWords[kind.String()].Title))
 	}
@@ -170,7 +185,11 @@ func (s *Story) next() (next []string) {
 			next = append(next, step.Summary+": see the batch's own findings.")
 		}
 	}
-	if retry := s.Payment.Retry; retry.Ground != reconcile.GroundAlreadyPaid {
+	isPaid := s.Payment.State == reconcile.StateCollected.String() || s.Payment.State == reconcile.StateSettled.String()
+	switch retry := s.Payment.Retry; {
+	case retry.Ground == reconcile.GroundBehind && isPaid: // "not yet" would promise a time to send it again
+		return append(next, retry.Summary)
+	case retry.Ground != reconcile.GroundAlreadyPaid:
 		return append(next, retry.inWords())
 	}
 	if len(next) == 0 {

@@ -37,8 +37,8 @@ func (d *Desk) trailOf(ctx context.Context, account reconcile.AccountID, steps [
 	var batches []condition
 	seen := map[[3]string]bool{}
 	for _, s := range steps {
-		batch := [...]string{s.fact.Merchant, s.Batch, s.fact.PaidIn().String()}
-		if s.fact.Type == reconcile.TypeSettlement && s.Batch != "" && s.Ignored == "" && !seen[batch] && len(batches) < mostTies {
+		batch := [...]string{s.told.Merchant, s.Batch, s.told.PaidIn().String()}
+		if s.told.Type == reconcile.TypeSettlement && s.Batch != "" && s.Ignored == "" && !seen[batch] && len(batches) < mostTies {
 			seen[batch], batches = true, append(batches, condition{"(merchant, batch, currency) = (?, ?, ?)", []any{batch[0], batch[1], batch[2]}})
 		}
 	}

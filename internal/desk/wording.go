@@ -39,7 +39,7 @@ var ActionWords = map[string]Wording{
 	"refund":               {"Refund", "Refund the amount at risk, once. The finding clears when Tieout sees the refund."},
 	"recover":              {"Recover", "Get the amount at risk back from whoever was paid too much."},
 	"book_payment":         {"Book the payment", "Book it as paid, and do not send it again: the money has moved."},
-	"reverse_booking":      {"Reverse the booking", "Take it out of our books as paid: the provider does not have the money."},
+	"reverse_booking":      {"Reverse the booking", "Reverse our booking, for the amount at risk: the provider shows it as failed or reversed."},
 	"mark_failed":          {"Mark as failed", "Mark it as failed in our books. No money is at risk."},
 	"retry_same_reference": {"Retry with the same reference", "Send it again under the same reference, never a new one."},
 	"check_status":         {"Ask the provider", "Ask the provider what happened, and do not send it again until that is known."},
@@ -56,7 +56,7 @@ var StateWords = map[string]Wording{
 	"reversed":       {"Reversed", "The provider voided it, or gave it back in full."},
 	"pending":        {"Pending", "The provider has accepted it, and the result is still to come."},
 	"safe_to_retry":  {"Not at the provider", "Our call got no answer, and the provider has no record of it."},
-	"failed":         {"Failed", "It was declined or refused, or never reached the provider."},
+	"failed":         {"Failed", "Our books or the provider have it as failed, or the provider has no record of it."},
 	"unknown":        {"Unknown", "Neither our books nor the provider say how it ended."},
 }
 
