@@ -212,7 +212,9 @@ func (x *explanation) addBatch(b Batch, p *position) {
 	case len(b.Deposits) > 0 && !p.isAhead:
 		take(DepositMismatch, min(b.Day, x.last), unpaid)
 	case b.Due <= x.last:
-		take(MissingDeposit, b.Day, unpaid)
+		if take(MissingDeposit, b.Day, unpaid); p.deposited.IsZero() {
+			kind = AwaitingLine
+		}
 	default:
 		kind = AwaitingDeposit
 	}

@@ -230,3 +230,20 @@ func TestBalancesThatStartAgainKeepWhatWasWrittenOffSince(t *testing.T) {
 		t.Errorf("it opens at %s, and closes at %s", r.Opening.Net().Big(), r.Closing().Net().Big())
 	}
 }
+
+func TestAMissingPayoutWithNoLinesIsNotCalledDeposited(t *testing.T) {
+	t.Parallel()
+	month := months[0]
+	c := company{known: Known{
+		Sums:    []Sum{{Key: keys[0], Day: month.From, Measure: reconcile.Collected, Amount: reconcile.Minor(77)}, {Key: keys[0], Day: month.From, Measure: reconcile.Awaited, Amount: reconcile.Minor(77)}},
+		Batches: []Batch{{Key: keys[0], ID: "B", Day: month.From + 1, Due: month.From + 3, Standing: reconcile.Missing, Payout: reconcile.Minor(77)}},
+	}}
+	books := c.books(month)
+	var got []string
+	for _, p := range books.Explain(books.Roll(month))[keys[0]] {
+		got = append(got, fmt.Sprint(p.Kind, " ", p.Amount.Big()))
+	}
+	if want := []string{"awaiting_line 77", "awaiting_line -77", "missing_deposit 77"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}

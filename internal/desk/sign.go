@@ -105,9 +105,9 @@ func (d *Desk) signatureIDs(ctx context.Context) (ids []string, err error) {
 	return ids, err
 }
 
-func (s *signedBody) stands() error {
-	by := s.Report.Signature
-	return Refusal(ErrConflict, "%s signed %s at %s, and a signed period never changes", by.Name, s.Report.Period, by.At.Format(time.RFC3339))
+func (b signedBody) stands() error {
+	by := b.Report.Signature
+	return Refusal(ErrConflict, "%s signed %s at %s, and a signed period never changes", by.Name, b.Report.Period, by.At.Format(time.RFC3339))
 }
 
 // signature returns that of the very period, or nil.
