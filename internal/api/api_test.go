@@ -170,6 +170,7 @@ func TestAnyReferenceOrNoteStaysItself(t *testing.T) {
 	for _, unescaped := range []string{"a/b", "a//b", "a/../b", "a/check"} {
 		s.do("reader", "GET /v1/payments/acme/"+unescaped).want(http.StatusOK, `"reference":"`+unescaped+`"`, "duplicate_charge")
 	}
+	s.do("reader", "GET /v1/payments/acme%2Fa/b").want(http.StatusOK, `"provider":"acme/a"`, "not_heard_of")
 
 	hostile := references[len(references)-1]
 	id := must(s.as("reader").Payment(t.Context(), desk.PaymentQuery{Provider: "acme", Reference: hostile}))(t).Findings[0].ID

@@ -3,6 +3,7 @@ package api
 import (
 	"context"
 	"net/http"
+	"net/url"
 	"reflect"
 	"regexp"
 	"strings"
@@ -52,9 +53,10 @@ func (r route) serving(media string, serve func(*call) error) route {
 
 // fits reports whether the path is the route's, and then sets the request's path values.
 func (r route) fits(request *http.Request) bool {
-	match := r.pattern.FindStringSubmatch(request.URL.Path)
+	match := r.pattern.FindStringSubmatch(request.URL.EscapedPath())
 	for i := 1; i < len(match); i++ {
-		request.SetPathValue(r.pattern.SubexpNames()[i], match[i])
+		value, _ := url.PathUnescape(match[i]) // EscapedPath gives only what can be unescaped
+		request.SetPathValue(r.pattern.SubexpNames()[i], value)
 	}
 	return match != nil
 }
