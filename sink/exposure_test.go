@@ -60,6 +60,19 @@ func TestAFindingIsNewOnlyIfItAndItsEventsAre(t *testing.T) {
 	}
 }
 
+func TestAFindingThatGrowsIsNewAgain(t *testing.T) {
+	db, _ := installedAtNoon(t)
+	third := noon.Add(8 * time.Hour)
+	e := entryOf(paymentID("R1"), 1)
+	e.HappenedAt, e.Open = third, []reconcile.Published{{Finding: dinars(reconcile.DuplicateCharge, reconcile.ActionRefund, 2), OpenedAt: noon, GrewAt: third}}
+	testbed.Check(t, db.SaveFindings(t.Context(), &reconcile.Batch{Entries: []reconcile.Entry{e}}))
+	counts, err := db.CountFindings(t.Context(), third.Add(time.Minute), nil)
+	testbed.Check(t, err)
+	if len(counts) != 1 || counts[0].Age != reconcile.AgeNew || counts[0].Since.UnixMilli() != third.Milli() {
+		t.Errorf("got %+v", counts)
+	}
+}
+
 func TestMoneyAtRiskCountsOnceAndNamesOnlyListedProviders(t *testing.T) {
 	const now = 2 * time.Hour
 	db, open := installedAtNoon(t)

@@ -222,7 +222,7 @@ func (d *Desk) about(f Finding, decision reconcile.Decision) (_ reconcile.Decisi
 // payment is whose money counts once.
 type payment struct{ provider, account, operation, reference, orderID, currency string }
 
-// paymentOf tells apart those of an order's payees, and a batch's two findings: they have the same labels, and are about different money.
+// paymentOf groups as sink.EachPayment does.
 func paymentOf(f Finding) payment {
 	if f.Reference == "" || f.Operation == "" {
 		return payment{reference: f.ID}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/tieout/tieout/feeds/decode"
 	"github.com/tieout/tieout/reconcile"
+	"github.com/tieout/tieout/sink"
 )
 
 // Finding is a row of the findings view.
@@ -175,7 +176,7 @@ func (d *Desk) sumFindingsOf(ctx context.Context, from condition) (count uint64,
 	totals = []Total{}
 	err = d.DB.Query(ctx, `SELECT currency, sum(largest), sum(counted) FROM (
 			SELECT currency, max(amount_at_risk) AS largest, count() AS counted FROM `+from.sql+`
-			GROUP BY provider, account, operation, reference, order_id, currency, if(reference = '' OR operation = '', id, '')
+			GROUP BY `+sink.EachPayment+`
 		) GROUP BY currency ORDER BY currency`, from.args, []any{&total.Currency, &amount, &total.Count}, func() error {
 		total.Amount = amountOf(amount, total.Currency)
 		count, totals = count+total.Count, append(totals, total)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/tieout/tieout/internal/desk"
 	"github.com/tieout/tieout/internal/testbed"
+	"github.com/tieout/tieout/reconcile"
 )
 
 func TestFiltersPickFindingsAndTotalsCountAPaymentOnce(t *testing.T) {
@@ -84,6 +85,12 @@ func TestEachPayeeOfAnOrderCountsInATotal(t *testing.T) {
 	o.send(payout("x1"), payout("x2"), payout("y1"), payout("y2"))
 	page, err := o.Findings(t.Context(), desk.Query{})
 	testbed.Check(t, err)
+	testbed.SameLines(t, "the view", testbed.Rows(t, o.DB, "SELECT toString(amount_at_risk) FROM total_exposure"), []string{"200"})
+	sums, err := o.DB.SumAtRisk(t.Context(), 0, nil)
+	testbed.Check(t, err)
+	if !slices.ContainsFunc(sums, func(e reconcile.Exposure) bool { return e.Amount == 200 }) {
+		t.Errorf("the gauges have %v", sums)
+	}
 	outcome := o.decide(desk.Request{Verb: "resolve", Reason: "written_off", Note: "gone", Filter: desk.Filter{"order_id": {"O"}}})
 	if want := []desk.Total{{Currency: "USD", Amount: "200.00", Count: 2}}; !slices.Equal(page.AtRisk, want) || !slices.Equal(outcome.AtRisk, want) {
 		t.Errorf("the page has %v, and the write-off %v", page.AtRisk, outcome.AtRisk)

@@ -86,11 +86,11 @@ FROM (
 )
 GROUP BY provider, account, operation, day;
 
--- A payment's money is counted at its largest finding, and of equals at the oldest. Those of a batch are each about other money, and batches share names.
+-- A payment's money is counted at its largest finding, and of equals at the oldest. Those of a batch, or of an order's payees, are each about other money.
 CREATE VIEW IF NOT EXISTS exposure_rows AS
 SELECT
     provider, account, kind, severity, currency, amount_at_risk, opened_at, assignee, proposed_by,
-    if(row_number() OVER (PARTITION BY sipHash128(provider, account, operation, if(operation = '' AND provider != '', id, reference), order_id, currency) ORDER BY amount_at_risk DESC, opened_at, kind) = 1,
+    if(row_number() OVER (PARTITION BY sipHash128(provider, account, operation, if(reference = '' OR operation = '', id, reference), order_id, currency) ORDER BY amount_at_risk DESC, opened_at, kind) = 1,
         amount_at_risk, 0) AS counted_once,
     arrayLast(days -> opened_at <= now64(3) - toIntervalDay(days), [1, 3, 7, 30]) AS min_days
 FROM open_findings;
