@@ -29,14 +29,6 @@ func (t *turn) isWrittenOff() bool {
 	return t.Status == "resolved" && t.Reason == reconcile.ReasonWrittenOff
 }
 
-// payment tells a batch's two findings apart, since they are about different money.
-func (t *turn) payment() payment {
-	if t.key.IsMovement() {
-		return payment{reference: t.ID}
-	}
-	return paymentOf(t.Finding)
-}
-
 func (r *reporting) readWriteOffs(ctx context.Context) error {
 	turns, err := r.readTurns(ctx)
 	if err != nil || len(turns) == 0 {
@@ -63,10 +55,10 @@ func (r *reporting) readWriteOffs(ctx context.Context) error {
 		if written == nil || expired[t.ID] && t.Status == "cleared" {
 			continue
 		}
-		if losses[written.payment()] == nil {
-			losses[written.payment()] = balance.Losses{}
+		if losses[paymentOf(written.Finding)] == nil {
+			losses[paymentOf(written.Finding)] = balance.Losses{}
 		}
-		change := losses[written.payment()].Set(t.ID, loss)
+		change := losses[paymentOf(written.Finding)].Set(t.ID, loss)
 		if !t.isNew {
 			change = change.Undone()
 		}
@@ -185,7 +177,7 @@ func (r *reporting) breakOf(t *turn, breaks map[payment]balance.Source) (balance
 		}
 		return key, balance.Source{Kind: balance.UnknownDeposit, ID: t.Reference}
 	}
-	p := t.payment()
+	p := paymentOf(t.Finding)
 	p.orderID = ""
 	return key, breaks[p]
 }
