@@ -103,7 +103,7 @@ func TestEveryPanelGetsDataAndEveryMetricOfTheRulesExists(t *testing.T) {
 
 	t.Run("money", func(t *testing.T) {
 		db := testbed.OpenDB(t, in.DSN)
-		views := matches(`(?m)(?:^## | and )(\w+)\b`, strings.Join(matches(`(?m)^(## .*)`, read(t, "../../docs/tables.md")), "\n"))
+		views := matches(`(?m)^## (\w+)`, read(t, "../../docs/columns.md"))
 		queries, variables := queriesOf(t, "money")
 		currencies := testbed.Rows(t, db, variables["currency"])
 		testbed.SameLines(t, "the currencies", currencies, []string{"CHF", "USD"})
