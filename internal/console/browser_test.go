@@ -176,12 +176,28 @@ func TestInChromium(t *testing.T) {
 	b.shows("[data-selected]", "2 selected")
 	b.leaveBy("c")
 	b.shows("h1", "Comment on 2 findings")
+	preview := value[string](b, "location.pathname + location.search")
+
+	t.Log("Going back, a tick stays with its finding, and not with its place in the list.")
+	picked, err := url.Parse(preview)
+	testbed.Check(t, err)
+	gone, kept := picked.Query()["id"][0], picked.Query()["id"][1]
+	s.signIn("analyst-1").open("/findings/"+gone).press("Resolve", "reason", "timing").is(http.StatusOK)
+	value[bool](b, `document.cookie = "changed=1"; history.back(); true`) // a new cookie keeps the browser from showing its own copy
+	testbed.Await(t, "the list", func() bool {
+		isBack, _ := chromedp.Run(b.ctx, chromedp.Evaluate[bool](`/\d selected/.test(document.querySelector("[data-selected]")?.innerText)`))
+		return isBack
+	})
+	if ticked := value[string](b, `[...document.querySelectorAll("[name=id]:checked")].map(box => box.value).join()`); ticked != kept {
+		t.Errorf("%s are ticked, want only %s", ticked, kept)
+	}
+	s.signIn("analyst-1").open("/findings/" + gone).press("Reopen").is(http.StatusOK)
 
 	t.Log("Hostile text stays text on every page, and makes none wider than its window.")
 	id := s.rows("SELECT id FROM open_findings WHERE assignee != ''")[0]
 	long := url.QueryEscape(hostileReferences[len(hostileReferences)-1])
 	toSee := []string{
-		value[string](b, "location.pathname + location.search"), "/", "/findings?reference=" + long, "/findings/" + id, "/search?q=" + long,
+		preview, "/", "/findings?reference=" + long, "/findings/" + id, "/search?q=" + long,
 		"/deposits", get(s.signIn("analyst-1").open("/deposits").first("a", "Match…"), "href"), "/rejected", "/report?period=" + time.Now().UTC().Format(time.DateOnly),
 	}
 	for _, address := range toSee {
@@ -219,5 +235,5 @@ func TestInChromium(t *testing.T) {
 	b.load(http.StatusOK, chromedp.Navigate(other.URL))
 	b.load(http.StatusForbidden, chromedp.Click(chromedp.CSS("button")))
 	b.shows("body", "another site")
-	s.want("SELECT count() FROM decisions WHERE verb = 'resolve'", "1")
+	s.want("SELECT count() FROM decisions WHERE reason = 'test'", "0")
 }

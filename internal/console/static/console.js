@@ -70,13 +70,17 @@ for (const form of all("[data-selection]")) {
   };
   let last;
   form.addEventListener("click", ({ target, shiftKey }) => {
+    if (target.type !== "checkbox") return;
     const at = boxes.indexOf(target);
     let range = target === page || target === everything ? boxes : [];
     if (at >= 0 && shiftKey && last >= 0) range = boxes.slice(Math.min(at, last), Math.max(at, last) + 1);
     if (at >= 0) last = at;
     for (const box of range) box.checked = target.checked;
     show();
+    history.replaceState(boxes.filter((box) => box.checked).map((box) => box.value), "");
   });
+  // The form has autocomplete off: a browser would put ticks back by position, on rows that have moved since.
+  for (const box of boxes) box.checked = Boolean(history.state?.includes(box.value));
   addEventListener("pageshow", show);
 }
 
