@@ -55,9 +55,10 @@ func demo(in *invocation) error {
 		return err
 	}
 	defer replica.Close()
+	replica.ServeLocally("analyst")
 
 	cluster := consumer.Cluster{Brokers: []string{servers.kafka.Addr()}}
-	events, err := plan.Publish(ctx, cluster, settings.DefaultNames)
+	events, err := publishUpToNow(ctx, cluster, plan)
 	if err == nil {
 		err = providers.PublishScenes(ctx, cluster, settings.DefaultNames.Attempts)
 	}
