@@ -886,7 +886,7 @@ components:
         summary: {type: string}
       required: [advice, reason, summary]
     Day:
-      description: Day is one day's findings, by UTC, and its payments, by each provider's time zone.
+      description: Day is one day's findings, by the company's time zone, and its payments, by each provider's time zone.
       type: object
       additionalProperties: false
       properties:

@@ -27,7 +27,7 @@ type Overview struct {
 	RolledUpAt *time.Time `json:"rolled_up_at,omitempty"`
 }
 
-// Day is one day's findings, by UTC, and its payments, by each provider's time zone.
+// Day is one day's findings, by the company's time zone, and its payments, by each provider's time zone.
 type Day struct {
 	Day string `json:"day"`
 	// Opened counts findings that opened again too. One that is resolved is not counted again when it clears.
@@ -79,7 +79,8 @@ func (d *Desk) Overview(ctx context.Context, days int) (Overview, error) {
 	if o.Days < 1 || o.Days > MostOverviewDays {
 		return o, Refusal(ErrInvalid, "days is %d: an overview goes back 1 to %d", days, MostOverviewDays)
 	}
-	first := reconcile.DateOf(o.At) - reconcile.Date(o.Days-1)
+	zone := cmp.Or(d.Policy.CompanyZone, time.UTC)
+	first := reconcile.DateOf(o.At.In(zone)) - reconcile.Date(o.Days-1)
 	for n := range reconcile.Date(o.Days) {
 		o.ByDay = append(o.ByDay, Day{Day: (first + n).String()})
 	}
@@ -88,12 +89,12 @@ func (d *Desk) Overview(ctx context.Context, days int) (Overview, error) {
 		ahead []Day
 	)
 	all.Go(func() error { return d.sumOpenWork(ctx, &o.OpenWork) })
-	all.Go(func() error { return d.countChanges(ctx, first, o.ByDay) })
+	all.Go(func() error { return d.countChanges(ctx, first, zone, o.ByDay) })
 	all.Go(func() (err error) {
 		ahead, err = d.countPayments(ctx, first, &o)
 		return err
 	})
-	all.Go(func() error { return d.listImports(ctx, first, &o.Files) })
+	all.Go(func() error { return d.listImports(ctx, first, zone, &o.Files) })
 	all.Go(func() error {
 		return d.DB.Query(ctx, "SELECT count() FROM rejected WHERE rejected_at > now() - INTERVAL 1 DAY", nil, []any{&o.Rejected}, func() error { return nil })
 	})
@@ -102,15 +103,15 @@ func (d *Desk) Overview(ctx context.Context, days int) (Overview, error) {
 	return o, err
 }
 
-func (d *Desk) countChanges(ctx context.Context, first reconcile.Date, days []Day) error {
+func (d *Desk) countChanges(ctx context.Context, first reconcile.Date, zone *time.Location, days []Day) error {
 	var (
 		n      int32
 		counts Day
 	)
-	return d.DB.Query(ctx, `SELECT toInt32(toDate(changed_at) - toDate(?)) AS n,
+	return d.DB.Query(ctx, `SELECT toInt32(toDate(changed_at, ?) - toDate(?)) AS n,
 			countIf(change IN ('opened', 'reopened')), countIf(change = 'cleared' AND reason = ''), countIf(change = 'resolved')
 		FROM finding_changes WHERE n BETWEEN 0 AND ? GROUP BY n`,
-		[]any{first.String(), len(days) - 1}, []any{&n, &counts.Opened, &counts.Cleared, &counts.Resolved}, func() error {
+		[]any{zone.String(), first.String(), len(days) - 1}, []any{&n, &counts.Opened, &counts.Cleared, &counts.Resolved}, func() error {
 			days[n].Opened, days[n].Cleared, days[n].Resolved = counts.Opened, counts.Cleared, counts.Resolved
 			return nil
 		})

@@ -47,11 +47,11 @@ type LateReport struct {
 
 const latestFiles, mostTroubledFiles = 5, 20
 
-func (d *Desk) listImports(ctx context.Context, first reconcile.Date, files *Files) error {
+func (d *Desk) listImports(ctx context.Context, first reconcile.Date, zone *time.Location, files *Files) error {
 	files.Latest, files.Troubled = []ImportedFile{}, []ImportedFile{}
 	var f ImportedFile
 	return d.DB.Query(ctx, `SELECT id, name, format, state, imported_at, rows, rejected, problems, skipped FROM imports
-		WHERE state != 'withdrawn' AND imported_at >= toDate(?) ORDER BY imported_at DESC, id`, []any{first.String()},
+		WHERE state != 'withdrawn' AND toDate(imported_at, ?) >= toDate(?) ORDER BY imported_at DESC, id`, []any{zone.String(), first.String()},
 		[]any{&f.ID, &f.Name, &f.Format, &f.State, &f.ImportedAt, &f.Rows, &f.Rejected, &f.Problems, &f.Skipped}, func() error {
 			f.Problems, f.Skipped = append([]string{}, f.Problems...), append([]string{}, f.Skipped...)
 			if files.Imported++; len(files.Latest) < latestFiles {

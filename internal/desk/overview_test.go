@@ -42,7 +42,11 @@ func daysAgo(days int, events ...string) []string {
 }
 
 func TestTheOverviewAddsUpAndFollowsLateEvents(t *testing.T) {
-	o := newOffice(t, "providers: {acme: {settles_in: 2}}")
+	zone := "Pacific/Kiritimati" // where it is another day than in UTC, and not about to change
+	if time.Now().UTC().Hour() < 11 {
+		zone = "Etc/GMT+12"
+	}
+	o := newOffice(t, "company_zone: "+zone+"\nproviders: {acme: {settles_in: 2}}")
 	empty, err := json.Marshal(o.overview())
 	if testbed.Check(t, err); strings.Contains(string(empty), "null") {
 		t.Errorf("with nothing stored, the overview is %s", empty)
@@ -73,6 +77,8 @@ func TestTheOverviewAddsUpAndFollowsLateEvents(t *testing.T) {
 	for _, day := range got.ByDay {
 		sum.Opened, sum.Resolved, sum.Payments = sum.Opened+day.Opened, sum.Resolved+day.Resolved, sum.Payments+day.Payments
 	}
+	today := got.ByDay[got.Days-1]
+	wantPrinted(t, "the company's today", fmt.Sprint(today.Day, " ", today.Opened), got.At.In(o.Policy.CompanyZone).Format(time.DateOnly)+" 5")
 	wantPrinted(t, "the days", sum, "{ 5 0 1 {6 0 0 0}}")
 	if len(got.Files.LateReports) != 1 {
 		t.Fatalf("the late reports are %v", got.Files.LateReports)
