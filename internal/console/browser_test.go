@@ -144,6 +144,7 @@ func TestInChromium(t *testing.T) {
 	s := newSite(t, "")
 	s.send(append(doubleCharge("PAY-1"), event("PAY-2", 0, `"outcome":"succeeded"`), charge("PAY-2", 1))...)
 	s.plantHostile()
+	id := s.rows("SELECT id FROM open_findings WHERE assignee != ''")[0]
 	b := newBrowser(t, s.url)
 
 	t.Log("A double charge is found, read and resolved, by keyboard alone.")
@@ -193,8 +194,13 @@ func TestInChromium(t *testing.T) {
 	}
 	s.signIn("analyst-1").open("/findings/" + gone).press("Reopen").is(http.StatusOK)
 
+	b.leaveBy("a")
+	b.awaitAutofocus()
+	b.keys("treasury")
+	b.leaveBy(kb.Enter)
+	b.shows("[role=status]", "to treasury.")
+
 	t.Log("Hostile text stays text on every page, and makes none wider than its window.")
-	id := s.rows("SELECT id FROM open_findings WHERE assignee != ''")[0]
 	long := url.QueryEscape(hostileReferences[len(hostileReferences)-1])
 	toSee := []string{
 		preview, "/", "/findings?reference=" + long, "/findings/" + id, "/search?q=" + long,

@@ -25,6 +25,10 @@ func TestMatchingWritingOffAndSigning(t *testing.T) {
 	s.await("SELECT count() FROM open_findings WHERE kind = 'missing_deposit'", "2")
 	first, second, reader := s.signIn("analyst-1"), s.signIn("analyst-2"), s.signIn("auditor")
 
+	reader.open("/deposits?text=2,000.00&page=7").says("batch near").lacks("batch far").follow("Payout not in the bank: open").
+		follow("Batch near").says("1–1 of 1")
+	first.open("/match?suggestion=gone").says("Payouts against the bank")
+
 	// A suggestion is accepted, and that is undone.
 	reader.follow("Deposits").says("Suggested matches", "−25.00 USD").lacks("Match…")
 	first.follow("Deposits").follow("Match…").says("The two sides differ").press("Match them").says("Matched.")
@@ -33,13 +37,16 @@ func TestMatchingWritingOffAndSigning(t *testing.T) {
 
 	// A batch stays selected while its deposit is looked for on another page.
 	batch := first.open("/deposits?text=far")
-	others := batch.press("Match…", "batch", batch.boxes("batch")[0]).follow("other bank entries").says("77.00 USD")
+	others := batch.press("Match…", "batch", batch.boxes("batch")[0]).says("Selected", "batch near").follow("other bank entries").says("77.00 USD")
 	others.press("Match…", "deposit", others.boxes("deposit")[0]).says("−423.00 USD").
 		press("Match them").is(http.StatusBadRequest).says("needs a note").press("Match them", "note", "Paid in part").says("Paid in part")
 	s.await("SELECT deposited FROM batches WHERE batch = 'far'", "77")
 
 	// It takes two to write off.
 	first.open("/findings?reference=PAY-1").follow("Charged twice").press("Resolve", "reason", "written_off", "note", "Too small").says("another person must approve")
+	proposed := second.open("/").follow("1 to approve")
+	proposed.press("Resolve", "id", proposed.boxes("id")[0]).says("Write-off proposed", "approves each")
+	proposed.press("Turn down", "id", proposed.boxes("id")[0]).says("Reopen 1 finding")
 	proposal := second.open("/").follow("1 to approve").follow("Charged twice").says("analyst-1 has proposed a write-off")
 	proposal.press("Resolve", "reason", "written_off", "note", "Agreed").says("Resolved PAY-1")
 	first.open("/report?period=" + time.Now().UTC().Format(time.DateOnly)).comesToSay("analyst-2, proposed by analyst-1").says("has not ended").lacks("Sign as")
@@ -67,6 +74,13 @@ func TestTheOverviewLeadsToALateReportsFindings(t *testing.T) {
 	overview := s.signIn("auditor").comesToSay("Match rate0%").comesToSay("Not arrived").says("Late reports1")
 	overview.follow("1,400.50 EUR").says("2 findings", "Not settled")
 	overview.follow("Under 1 day").says("2 findings")
+
+	// A payout that is short of its lines is open, though it is in the bank.
+	of := fmt.Sprintf(`"provider":"other","currency":"USD","at":%q`, anHourAgo.AddDate(0, 0, -15).Format(time.DateOnly))
+	s.send(`{"type":"settlement","reference":"PAY-3","batch":"1","amount":"50.00",`+of+`}`, `{"type":"batch","batch":"1","amount":"45.00",`+of+`}`,
+		`{"type":"bank","account":"main","amount":"45.00",`+of+`}`)
+	overview.follow("Deposits").comesToSay("Other open findings").says("5.00 USD").lacks("No payout or deposit is open").
+		follow("Deposited").says("Deposit differs: open")
 }
 
 func TestAskingTheProviderNow(t *testing.T) {

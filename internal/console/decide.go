@@ -50,6 +50,15 @@ func (d decision) For(verb reconcile.Verb) decision {
 
 func (d decision) FromQueue() bool { return d.Queue != nil }
 
+// back returns the address of the finding whose page the form is on.
+func (d decision) back() string {
+	address := d.Queue.Finding(d.IDs[0])
+	if d.FromQueue() && d.Then != "" {
+		address += "&then=" + url.QueryEscape(d.Then)
+	}
+	return address
+}
+
 type previewPage struct {
 	Form decision
 	desk.Outcome
@@ -105,7 +114,7 @@ func (v *visit) leadOn(d decision, outcome desk.Outcome) error {
 	case !d.Alone:
 		return v.goTo(d.Queue.Address(), said)
 	case d.Verb != reconcile.VerbResolve || !d.FromQueue():
-		return v.goTo(d.Queue.Finding(d.IDs[0]), said)
+		return v.goTo(d.back(), said)
 	}
 	if said.FindingID = d.IDs[0]; d.Then == "" {
 		return v.goTo(d.Queue.Address(), said)

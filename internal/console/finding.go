@@ -27,7 +27,7 @@ type place struct {
 func (v *visit) finding() error {
 	var d decision
 	if query := v.URL.Query(); query.Has("queue") {
-		d.Queue = queueOf(query.Get("queue"))
+		d.Queue, d.Then = queueOf(query.Get("queue")), query.Get("then")
 	}
 	return v.showFinding(v.PathValue("id"), d)
 }
@@ -38,7 +38,7 @@ func (v *visit) showFinding(id string, d decision) error {
 		return err
 	}
 	page := findingPage{Dossier: dossier, NeedsApproval: v.desk.Policy.WriteOffsNeedApproval}
-	if page.place, err = v.placeOf(dossier.ID, d.Queue); err != nil {
+	if page.place, err = v.placeOf(dossier.ID, d.Queue, d.Then); err != nil {
 		return err
 	}
 	d.IDs, d.Alone, d.Expect, d.Then = []string{dossier.ID}, true, dossier.Digest, page.nextID
@@ -56,14 +56,34 @@ func (p findingPage) Remedy() string {
 		return ""
 	}
 	remedy := strings.ToLower(desk.ActionWords[p.Action].Title)
-	if p.Action == reconcile.ActionRefund.String() || p.Action == reconcile.ActionRecover.String() {
-		remedy += " " + grouped(string(p.AtRisk)) + " " + p.Currency
+	switch {
+	case !p.movesMoney():
+		return remedy
+	case p.Earlier() != nil:
+		return remedy + " what is still owed"
 	}
-	return remedy
+	return remedy + " " + grouped(string(p.AtRisk)) + " " + p.Currency
+}
+
+func (p findingPage) movesMoney() bool {
+	return p.Action == reconcile.ActionRefund.String() || p.Action == reconcile.ActionRecover.String()
+}
+
+// Earlier returns the last resolution of a finding that is open again, if there was one.
+func (p findingPage) Earlier() *desk.Note {
+	for _, n := range slices.Backward(p.Decisions) {
+		if p.Status == "open" && n.Verb == reconcile.VerbResolve {
+			return &n
+		}
+	}
+	return nil
 }
 
 func (p findingPage) ToDo() []string {
 	switch {
+	case p.Remedy() != "" && p.movesMoney() && p.Earlier() != nil:
+		return []string{"First find out what was paid back when it was resolved: the amount at risk leaves out only what Tieout has seen. Then " +
+			strings.ToLower(desk.ActionWords[p.Action].Title) + " the rest, once."}
 	case p.Remedy() != "":
 		return []string{desk.ActionWords[p.Action].Text}
 	case p.Status == "open" && len(p.Evidence.Stories) > 0:
@@ -72,7 +92,38 @@ func (p findingPage) ToDo() []string {
 	return nil
 }
 
-func (v *visit) placeOf(id string, q queue) (place, error) {
+// TieAddress leads to the batch or deposit that the finding is about.
+func (p findingPage) TieAddress() string {
+	for _, s := range p.Evidence.Steps {
+		if s.TieAddress() != "" {
+			s.Of.Provider, s.Of.Account = p.Provider, p.Account
+			return s.TieAddress()
+		}
+	}
+	return address("/deposits", "provider", p.Provider, "account", p.Account, "text", p.Reference)
+}
+
+// entry is a line of a finding's history: a decision, or else that it opened or cleared.
+type entry struct {
+	desk.Note
+	Change string
+}
+
+// History is in order of time, and has only the last opening and clearing.
+func (p findingPage) History() []entry {
+	entries := []entry{{desk.Note{At: p.OpenedAt}, "opened"}}
+	for _, n := range p.Decisions {
+		entries = append(entries, entry{Note: n})
+	}
+	if p.ClearedAt != nil {
+		entries = append(entries, entry{desk.Note{At: *p.ClearedAt}, "cleared"})
+	}
+	slices.SortStableFunc(entries, func(a, b entry) int { return a.At.Compare(b.At) })
+	return entries
+}
+
+// placeOf takes the finding that was to come next, for when this one has left the queue, as by being assigned.
+func (v *visit) placeOf(id string, q queue, then string) (place, error) {
 	p := place{Back: q.Address() + "#" + id}
 	if q == nil {
 		return p, nil
@@ -81,18 +132,24 @@ func (v *visit) placeOf(id string, q queue) (place, error) {
 	around := q.query()
 	around.Offset, around.Limit = max(around.Offset-desk.PageSize, 0), 3*desk.PageSize
 	found, err := v.desk.Findings(v.Context(), around)
-	i := slices.IndexFunc(found.Findings, func(f desk.Finding) bool { return f.ID == id })
-	if i < 0 {
+	if err != nil {
 		return p, err
 	}
-	at := around.Offset + i
-	p.Position, p.Count, p.Back = at+1, int(found.Count), q.at(at).Address()+"#"+id
-	if i > 0 {
-		p.Previous = q.at(at - 1).Finding(found.Findings[i-1].ID)
+	indexOf := func(id string) int {
+		return slices.IndexFunc(found.Findings, func(f desk.Finding) bool { return f.ID == id })
 	}
-	if i+1 < len(found.Findings) {
-		p.nextID = found.Findings[i+1].ID
-		p.Next = q.at(at + 1).Finding(p.nextID)
+	i, next := indexOf(id), indexOf(then)
+	if i >= 0 {
+		p.Position, p.Count, p.Back, next = around.Offset+i+1, int(found.Count), q.at(around.Offset+i).Address()+"#"+id, i+1
+	} else if next < 0 { // someone else has taken that too
+		next = q.offset() - around.Offset
+	}
+	if i > 0 {
+		p.Previous = q.at(around.Offset + i - 1).Finding(found.Findings[i-1].ID)
+	}
+	if next < len(found.Findings) {
+		p.nextID = found.Findings[next].ID
+		p.Next = q.at(around.Offset + next).Finding(p.nextID)
 	}
 	return p, nil
 }

@@ -33,7 +33,7 @@ func functions(c clock) template.FuncMap {
 		"listed":          words.Listed,
 		"date":            date,
 		"words":           func(name string) string { return strings.ReplaceAll(name, "_", " ") },
-		"tie":             func(t desk.Tie, hasBoxes bool) tieRow { return tieRow{t, hasBoxes} },
+		"tie":             func(t desk.Tie) tieRow { return tieRow{Tie: t} },
 		"tone":            func(state string) string { return cmp.Or(tones[state], "info") },
 		"kindWords":       func(kind string) desk.Wording { return desk.KindWords[kind] },
 		"actionWords":     func(action string) desk.Wording { return desk.ActionWords[action] },
@@ -129,4 +129,15 @@ func (c clock) age(t time.Time) string {
 	default:
 		return words.Duration(age)
 	}
+}
+
+// lag says how old every list and figure is, once that matters: a stalled Tieout would otherwise look like a quiet day.
+func (c clock) lag() string {
+	switch stored := c.desk.Replica.StoredUntil(); {
+	case stored == 0:
+		return "Tieout has not caught up since it started, so findings may be missing or out of date."
+	case c.desk.Now().Sub(stored.UTC()) > time.Minute:
+		return fmt.Sprintf("Tieout is %s behind. What has arrived since %s may not be shown.", c.age(stored.UTC()), c.moment(stored.UTC()))
+	}
+	return ""
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/tieout/tieout/internal/desk"
 )
@@ -90,6 +91,13 @@ func (p overviewPage) Kinds() (bars []bar) {
 		return append(scaled(bars[:shown-1]), rest)
 	}
 	return scaled(bars)
+}
+
+// DoubleCharges returns the address of those that a provider's health counts, which opened since the first day began in UTC.
+func (p overviewPage) DoubleCharges(provider string) string {
+	first, _ := time.Parse(time.DateOnly, p.ByDay[0].Day)
+	age := max(p.At.Sub(first), 0).Truncate(time.Minute) + time.Minute
+	return address("/findings", "provider", provider, "kind", "duplicate_charge", "status", "all", "newer_than", strings.TrimSuffix(age.String(), "0s"))
 }
 
 type providerRow struct {

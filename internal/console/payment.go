@@ -5,6 +5,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/tieout/tieout/feeds/decode"
 	"github.com/tieout/tieout/internal/access"
@@ -52,6 +53,18 @@ func (v *visit) stepsOf(of desk.Brief, timeline []desk.Step, findings []desk.Exp
 		}
 	}
 	return steps
+}
+
+// TieAddress leads to the step's batch or deposit, if it is one. The day tells batch 1 from all else that has that digit.
+func (s step) TieAddress() string {
+	day := s.At.Format(time.DateOnly)
+	switch s.Type {
+	case "batch":
+		return address("/deposits", "text", s.Batch, "provider", s.Of.Provider, "account", s.Of.Account, "from", day, "until", day)
+	case "bank":
+		return address("/deposits", "text", s.Deposit)
+	}
+	return ""
 }
 
 func (step) Sides() []desk.Side { return []desk.Side{desk.Books, desk.Provider, desk.Bank} }
@@ -143,7 +156,7 @@ func (v *visit) check() error {
 	}
 	back := paymentAddress(b)
 	if d := decisionOf(v.PostForm); d.Alone {
-		back = d.Queue.Finding(d.IDs[0])
+		back = d.back()
 	}
 	return v.goTo(back, notice{Text: checked.Call.Summary})
 }

@@ -42,6 +42,16 @@ func TestWorkingThroughTheQueue(t *testing.T) {
 	s.want("SELECT author, via, reason, note FROM decisions", "analyst-1 token refunded Ticket 812")
 	again.press("Resolve").follow("View it").says("resolved it as Booked", "A long explanation").press("Reopen").says("Reopened")
 
+	// What was refunded already is not asked for again.
+	s.send(charge(referenceOf(ids[0]), 3))
+	reopened := queue.open("/findings/"+ids[0]).says("resolved this as Refunded, at 1,250.50 USD", "refund the rest").lacks("refund 2,501.00", "Refund the amount at risk")
+	reopened.press("Resolve", "reason", "refunded").lacks("refund the rest")
+
+	// A finding that leaves the queue by being taken still leads on.
+	taken := queue.open("/findings/"+ids[5]+"?queue="+url.QueryEscape("assignee=nobody&text=PAY-0")).press("Assign", "assignee", "analyst-2").says("Not in this list now")
+	taken.follow("Next").says(referenceOf(ids[6]))
+	queue.open("/").comesToSay("53 payments").follow("53").says("53 findings", "Newer than")
+
 	// Many at a time: nothing is recorded but what the preview showed.
 	filtered.press("Resolve").is(http.StatusBadRequest).says("Nothing is selected")
 	filtered.press("Assign", "id", ids[2], "id", ids[3]).says("2,501.00 USD").press("Assign 2 findings").says("Assigned 2 findings").

@@ -1,11 +1,9 @@
 package console
 
 import (
-	"fmt"
 	"io"
 	"net/http"
 	"net/url"
-	"regexp"
 	"strings"
 
 	"github.com/tieout/tieout/internal/access"
@@ -35,7 +33,9 @@ type frame struct {
 	Caller  access.Caller
 	Notice  notice
 	Problem string
-	Page    any
+	// Lag is empty unless Tieout is behind.
+	Lag  string
+	Page any
 }
 
 func (f frame) MayDecide() bool  { return f.Caller.May(access.Resolver) }
@@ -43,26 +43,13 @@ func (f frame) MaySignOut() bool { return f.Caller.Via != access.ViaLocal }
 
 func (v *visit) show(name string, page any) error {
 	var html strings.Builder
-	if err := v.console.pages[name+".html"].Execute(&html, frame{name, v.caller, v.takeNotice(), v.problem, page}); err != nil {
+	if err := v.console.pages[name+".html"].Execute(&html, frame{name, v.caller, v.takeNotice(), v.problem, clock{v.console.Lanes.Queries.Desk}.lag(), page}); err != nil {
 		return err
 	}
 	v.w.Header().Set("Content-Type", "text/html; charset=utf-8")
 	v.w.WriteHeader(v.status)
 	_, _ = io.WriteString(v.w, spellOutHidden(html.String())) // the browser has left
 	return nil
-}
-
-var (
-	hiddenLetter = regexp.MustCompile(`[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x{9f}\x{61c}\x{200b}\x{200e}\x{200f}\x{202a}-\x{202e}\x{2060}\x{2066}-\x{2069}\x{feff}]`)
-	textNode     = regexp.MustCompile(`>[^<]+`)
-)
-
-// spellOutHidden shows the characters with which a reference could reverse the amount beside it, or pass for another.
-// It takes the whole page so that no field is forgotten, and leaves attributes alone so that forms send what they were given.
-func spellOutHidden(html string) string {
-	return textNode.ReplaceAllStringFunc(html, func(text string) string {
-		return hiddenLetter.ReplaceAllStringFunc(text, func(letter string) string { return fmt.Sprintf("[%U]", []rune(letter)[0]) })
-	})
 }
 
 // refused reports whether err is the caller's fault, and if so has the next page say it.

@@ -96,5 +96,8 @@ document.addEventListener("click", ({ target }) => {
 });
 for (const button of all("[data-print]")) button.hidden = false;
 
+// A name that is typed replaces "me".
+document.querySelector("input[autofocus]")?.select();
+
 // Coming back to a list, the keys go on from the row that was left.
 document.getElementById(location.hash.slice(1))?.querySelector(".open")?.focus();
