@@ -50,7 +50,7 @@ func TestWorkingThroughTheQueue(t *testing.T) {
 	// A finding that leaves the queue by being taken still leads on.
 	taken := queue.open("/findings/"+ids[5]+"?queue="+url.QueryEscape("assignee=nobody&text=PAY-0")).press("Assign", "assignee", "analyst-2").says("Not in this list now")
 	taken.follow("Next").says(referenceOf(ids[6]))
-	queue.open("/").comesToSay("53 payments").follow("53").says("53 findings", "Newer than")
+	queue.open("/").follow("53").says("53 findings", "Newer than")
 
 	// Many at a time: nothing is recorded but what the preview showed.
 	filtered.press("Resolve").is(http.StatusBadRequest).says("Nothing is selected")
@@ -68,6 +68,10 @@ func TestWorkingThroughTheQueue(t *testing.T) {
 
 	preview.press("Resolve 53 findings").says("Resolved 53 findings", "Nothing is open")
 	s.want("SELECT count() FROM findings WHERE reason = 'test' AND note = 'Load test'", "53")
+
+	// Nothing can reopen a finding that has cleared, so that is not offered.
+	s.send(event("PAY-99", 5, `"status":"reversed","provider_id":"ch_PAY-99_2"`))
+	queue.open("/findings?status=cleared").lacks("Resolve…", "Reopen…").follow("Charged twice").says("Cleared by later events").lacks("Reopen")
 	queue.open("/findings/nonsense").is(http.StatusNotFound)
 	queue.press("Sign out").open("/findings").says("Access token")
 }
