@@ -93,6 +93,8 @@ func TestAskingTheProviderNow(t *testing.T) {
 	support := s.signIn("support")
 	inKolkata := anHourAgo.UTC().Add(5*time.Hour + 30*time.Minute).Format("2 Jan 200615:04:05")
 	support.open("/search?q=PAY-2").says("Charged twice", "Time, Asia/Kolkata", inKolkata).lacks("Ask the provider now")
+	s.send(event("REF-1", 5, `"operation":"refund","original_reference":"PAY-2","outcome":"sent"`))
+	support.open("/findings?kind=duplicate_charge").follow("Charged twice").says("Do not refund yet").lacks("refund 1,250.50", "Refund the amount at risk")
 	support.open("/search?q=PAY-3").is(http.StatusNotFound).says("does not show that nothing was charged")
 	reader := s.signIn("auditor").open("/search?q=" + reference).says("Not charged").lacks("Ask the provider now")
 	reader.post("/check", url.Values{"provider": {"tilopay"}, "reference": {reference}}).is(http.StatusForbidden)

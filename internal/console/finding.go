@@ -50,13 +50,24 @@ func (v *visit) showFinding(id string, d decision) error {
 	return v.show("finding", page)
 }
 
-// Remedy ends the page's heading. It leaves a retry to the payment's own advice, which knows more than a finding.
-func (p findingPage) Remedy() string {
-	if p.Status != "open" || p.Action == reconcile.ActionRetrySameReference.String() {
-		return ""
+// caveat returns what the desk says to do in place of the finding's action, since a payment's story knows more than a finding.
+func (p findingPage) caveat() string {
+	for _, s := range p.Evidence.Stories {
+		for _, f := range s.Findings {
+			if f.ID == p.ID && f.ToDo != desk.ActionWords[f.Action].Text {
+				return f.ToDo
+			}
+		}
 	}
+	return ""
+}
+
+// Remedy ends the page's heading. It never advises a retry, which is for the payment's own advice.
+func (p findingPage) Remedy() string {
 	remedy := strings.ToLower(desk.ActionWords[p.Action].Title)
 	switch {
+	case p.Status != "open" || p.caveat() != "" || p.Action == reconcile.ActionRetrySameReference.String():
+		return ""
 	case !p.movesMoney():
 		return remedy
 	case p.Earlier() != nil:
@@ -79,17 +90,17 @@ func (p findingPage) Earlier() *desk.Note {
 	return nil
 }
 
-func (p findingPage) ToDo() []string {
+func (p findingPage) ToDo() string {
 	switch {
-	case p.Remedy() != "" && p.movesMoney() && p.Earlier() != nil:
-		return []string{"First find out what was paid back when it was resolved: the amount at risk leaves out only what Tieout has seen. Then " +
-			strings.ToLower(desk.ActionWords[p.Action].Title) + " the rest, once."}
-	case p.Remedy() != "":
-		return []string{desk.ActionWords[p.Action].Text}
-	case p.Status == "open" && len(p.Evidence.Stories) > 0:
-		return p.Evidence.Stories[0].Next
+	case p.Status != "open":
+		return ""
+	case p.Remedy() == "":
+		return p.caveat()
+	case p.movesMoney() && p.Earlier() != nil:
+		return "First find out what was paid back when it was resolved: the amount at risk leaves out only what Tieout has seen. Then " +
+			strings.ToLower(desk.ActionWords[p.Action].Title) + " the rest, once."
 	}
-	return nil
+	return desk.ActionWords[p.Action].Text
 }
 
 // TieAddress leads to the batch or deposit that the finding is about.
