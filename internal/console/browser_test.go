@@ -43,7 +43,7 @@ func newBrowser(t *testing.T, origin string) *browser {
 	t.Cleanup(cancel)
 	// The usual options turn background networking off, and the sandbox too for root alone.
 	ctx, cancel = chromedp.NewExecAllocator(ctx, append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(path), chromedp.DisableGPU,
-		chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-quic", true),
+		chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-quic", true), chromedp.Flag("disable-back-forward-cache", true),
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))...)
 	t.Cleanup(cancel)
 	ctx, cancel = chromedp.NewContext(ctx)
@@ -184,7 +184,7 @@ func TestInChromium(t *testing.T) {
 	testbed.Check(t, err)
 	gone, kept := picked.Query()["id"][0], picked.Query()["id"][1]
 	s.signIn("analyst-1").open("/findings/"+gone).press("Resolve", "reason", "timing").is(http.StatusOK)
-	value[bool](b, `document.cookie = "changed=1"; history.back(); true`) // a new cookie keeps the browser from showing its own copy
+	value[bool](b, `history.back(); true`)
 	testbed.Await(t, "the list", func() bool {
 		isBack, _ := chromedp.Run(b.ctx, chromedp.Evaluate[bool](`/\d selected/.test(document.querySelector("[data-selected]")?.innerText)`))
 		return isBack
