@@ -990,6 +990,9 @@ components:
         expected_currency: {type: string}
         id: {type: string}
         kind: {type: string}
+        may_be_repaid:
+          description: '`may_be_repaid` means that some of the amount at risk may have gone back already, so that moving all of it could do so twice. `to_do` says how.'
+          type: boolean
         note: {type: string}
         opened_at: {type: string, format: date-time}
         operation: {type: string}
@@ -1017,7 +1020,7 @@ components:
         summary: {type: string}
         title: {type: string}
         to_do: {type: string}
-      required: [id, kind, provider, account, operation, reference, order_id, status, severity, action, amount_at_risk, currency, summary, opened_at, decisions, digest, title, rule, to_do, evidence]
+      required: [id, kind, provider, account, operation, reference, order_id, status, severity, action, amount_at_risk, currency, summary, opened_at, decisions, digest, title, rule, to_do, may_be_repaid, evidence]
     Explanation:
       description: Explanation is all that a text names.
       type: object

@@ -68,16 +68,12 @@ func (p findingPage) Remedy() string {
 	switch {
 	case p.Status != "open" || p.caveat() != "" || p.Action == reconcile.ActionRetrySameReference.String():
 		return ""
-	case !p.movesMoney():
+	case !p.MovesMoney():
 		return remedy
-	case p.Earlier() != nil:
+	case p.Reopened: // and it has no story, which would have given a caveat
 		return remedy + " what is still owed"
 	}
 	return remedy + " " + grouped(string(p.AtRisk)) + " " + p.Currency
-}
-
-func (p findingPage) movesMoney() bool {
-	return p.Action == reconcile.ActionRefund.String() || p.Action == reconcile.ActionRecover.String()
 }
 
 // Earlier returns the last resolution of a finding that is open again, if there was one.
@@ -96,9 +92,6 @@ func (p findingPage) ToDo() string {
 		return ""
 	case p.Remedy() == "":
 		return p.caveat()
-	case p.movesMoney() && p.Earlier() != nil:
-		return "First find out what was paid back when it was resolved: the amount at risk leaves out only what Tieout has seen. Then " +
-			strings.ToLower(desk.ActionWords[p.Action].Title) + " the rest, once."
 	}
 	return desk.ActionWords[p.Action].Text
 }

@@ -126,6 +126,13 @@ func TestTheFirstLineSaysWhetherTheCustomerWasChargedTwice(t *testing.T) {
 	if f := resolved.Findings[0]; len(f.Decisions) != 1 || fmt.Sprint(f.Evidence, resolved.Next) != "[0 1 2] [Nothing needs doing.]" {
 		t.Errorf("once resolved: %+v, and %q", f, resolved.Next)
 	}
+	o.decide(desk.Request{Verb: "reopen", Filter: desk.Filter{"reference": {"resolved"}}})
+	for text, want := range map[string]bool{"twice": false, "refunding": true, "resolved": true} {
+		f := o.explain(desk.Search{Text: text}).Stories[0].Findings[0]
+		if f.MayBeRepaid != want || strings.HasPrefix(f.ToDo, "Refund the amount") == want {
+			t.Errorf("%s: may_be_repaid is %t, and to do is %q", text, f.MayBeRepaid, f.ToDo)
+		}
+	}
 	if s := o.explain(desk.Search{Text: "G1"}).Stories[0]; s.Findings[0].Action != "retry_same_reference" || len(s.Next) != 1 ||
 		s.Next[0] != s.Findings[0].ToDo || !strings.HasPrefix(s.Next[0], "Do not send it again yet.") {
 		t.Errorf("beside a payment in doubt: %+v, and %q", s.Findings, s.Next)

@@ -51,6 +51,8 @@ type Explained struct {
 	// Rule says when such a finding opens, and ToDo what its action means.
 	Rule string `json:"rule"`
 	ToDo string `json:"to_do"`
+	// MayBeRepaid means that some of the amount at risk may have gone back already, so that moving all of it could do so twice. ToDo says how.
+	MayBeRepaid bool `json:"may_be_repaid"`
 	// Evidence has the places, from 0, of the steps in the timeline that the rule goes by.
 	Evidence []int `json:"evidence"`
 }
@@ -120,12 +122,14 @@ func (d *Desk) finish(ctx context.Context, s *Story, findings []Finding) error {
 		case f.advisesRetry():
 			f.ToDo = s.Payment.Retry.inWords()
 		case f.Action == reconcile.ActionRefund.String() && s.goingBack != "":
-			f.ToDo = "Do not refund yet. " + s.goingBack + " Learn first how much is still owed."
+			f.MayBeRepaid, f.ToDo = true, "Do not refund yet. "+s.goingBack+" Learn first how much is still owed."
+		case f.MovesMoney() && f.Status == "open" && f.Reopened:
+			f.MayBeRepaid, f.ToDo = true, "First find out what was paid back when it was resolved: the amount at risk leaves out only what Tieout has seen. Then "+f.Action+" the rest, once."
 		}
 	}
 	s.Next = s.next()
 	for _, f := range s.Payment.Findings {
-		if f.Status == "resolved" && (f.Action == reconcile.ActionRefund.String() || f.Action == reconcile.ActionRecover.String()) {
+		if f.Status == "resolved" && f.MovesMoney() {
 			s.Headline += fmt.Sprintf(" That was resolved as %s on %s.", spaced(string(f.Reason)), f.ResolvedAt.UTC().Format(time.DateOnly))
 			break
 		}
@@ -137,7 +141,7 @@ func (d *Desk) finish(ctx context.Context, s *Story, findings []Finding) error {
 func (d *Desk) explainFindings(ctx context.Context, findings []Finding, timeline []Step) (explained []Explained, err error) {
 	explained = make([]Explained, len(findings))
 	for i, f := range findings {
-		e := Explained{Dossier{f, []Note{}, Digest(f)}, KindWords[f.Kind].Title, KindWords[f.Kind].Text, ActionWords[f.Action].Text, []int{}}
+		e := Explained{Dossier: Dossier{f, []Note{}, Digest(f)}, Title: KindWords[f.Kind].Title, Rule: KindWords[f.Kind].Text, ToDo: ActionWords[f.Action].Text, Evidence: []int{}}
 		if f.decidedAt.Unix() > 0 {
 			if e.Dossier, err = d.Finding(ctx, f.ID); err != nil {
 				return nil, err
@@ -154,6 +158,11 @@ func (d *Desk) explainFindings(ctx context.Context, findings []Finding, timeline
 	rank := func(e Explained) int { return slices.Index([]string{"open", "resolved", "cleared"}, e.Status) }
 	slices.SortStableFunc(explained, func(a, b Explained) int { return rank(a) - rank(b) })
 	return explained, nil
+}
+
+// MovesMoney reports whether the action is to refund or recover the amount at risk.
+func (f *Finding) MovesMoney() bool {
+	return f.Action == reconcile.ActionRefund.String() || f.Action == reconcile.ActionRecover.String()
 }
 
 func (f *Finding) advisesRetry() bool { return f.Action == reconcile.ActionRetrySameReference.String() }
