@@ -58,7 +58,7 @@ func demo(in *invocation) error {
 	replica.ServeLocally("analyst")
 
 	cluster := consumer.Cluster{Brokers: []string{servers.kafka.Addr()}}
-	events, err := publishUpToNow(ctx, cluster, plan)
+	events, err := traffic.Publish(ctx, cluster, settings.DefaultNames, upToNow(plan))
 	if err == nil {
 		err = providers.PublishScenes(ctx, cluster, settings.DefaultNames.Attempts)
 	}

@@ -1,34 +1,27 @@
 package main
 
 import (
-	"context"
+	"iter"
 	"time"
 
-	"github.com/tieout/tieout/consumer"
-	"github.com/tieout/tieout/internal/settings"
 	"github.com/tieout/tieout/internal/traffic"
 	"github.com/tieout/tieout/reconcile"
 )
 
-// publishUpToNow stretches traffic over the last two weeks, which it would leave empty, so that the console has a whole month to show.
-func publishUpToNow(ctx context.Context, cluster consumer.Cluster, plan traffic.Traffic) (events int, err error) {
-	publisher, err := consumer.NewPublisher(ctx, cluster, settings.DefaultNames)
-	if err != nil {
-		return 0, err
-	}
-	defer publisher.Close()
-	for n := range plan.Stories {
-		story := plan.Part(n, n+1)
-		story.Now = plan.Now.Add(leeway(story, n%plan.FaultEvery == 0) / time.Duration(plan.Stories) * time.Duration(n))
-		for e := range story.Events() {
-			e.At = min(e.At, reconcile.TimeOf(plan.Now.Truncate(time.Second))) // the last days' lines come early
-			if err := publisher.Publish(ctx, e); err != nil {
-				return events, err
+// upToNow stretches traffic over the last two weeks, which it would leave empty, so that the console has a whole month to show.
+func upToNow(plan traffic.Traffic) iter.Seq[*reconcile.Event] {
+	return func(yield func(*reconcile.Event) bool) {
+		for n := range plan.Stories {
+			story := plan.Part(n, n+1)
+			story.Now = plan.Now.Add(leeway(story, n%plan.FaultEvery == 0) / time.Duration(plan.Stories) * time.Duration(n))
+			for e := range story.Events() {
+				e.At = min(e.At, reconcile.TimeOf(plan.Now.Truncate(time.Second))) // the last days' lines come early
+				if !yield(e) {
+					return
+				}
 			}
-			events++
 		}
 	}
-	return events, publisher.Flush(ctx)
 }
 
 // leeway is how much later a story may be, with the deadlines that it needs still past.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"iter"
 	"net/http"
 	"strconv"
 	"strings"
@@ -11,17 +12,23 @@ import (
 
 	"github.com/tieout/tieout/consumer"
 	"github.com/tieout/tieout/internal/health"
+	"github.com/tieout/tieout/reconcile"
 )
 
-// Publish writes the events to the input topics, and returns how many there were.
+// Publish publishes all of the traffic's events.
 func (t Traffic) Publish(ctx context.Context, cluster consumer.Cluster, names consumer.Names) (int, error) {
+	return Publish(ctx, cluster, names, t.Events())
+}
+
+// Publish writes events to the input topics, and returns how many there were.
+func Publish(ctx context.Context, cluster consumer.Cluster, names consumer.Names, events iter.Seq[*reconcile.Event]) (int, error) {
 	publisher, err := consumer.NewPublisher(ctx, cluster, names)
 	if err != nil {
 		return 0, err
 	}
 	defer publisher.Close()
 	count := 0
-	for e := range t.Events() {
+	for e := range events {
 		if err := publisher.Publish(ctx, e); err != nil {
 			return count, err
 		}
