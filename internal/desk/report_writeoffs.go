@@ -55,10 +55,11 @@ func (r *reporting) readWriteOffs(ctx context.Context) error {
 		if written == nil || expired[t.ID] && t.Status == "cleared" {
 			continue
 		}
-		if losses[paymentOf(written.Finding)] == nil {
-			losses[paymentOf(written.Finding)] = balance.Losses{}
+		p := paymentOf(written.Finding)
+		if losses[p] == nil {
+			losses[p] = balance.Losses{}
 		}
-		change := losses[paymentOf(written.Finding)].Set(t.ID, loss)
+		change := losses[p].Set(t.ID, loss)
 		if !t.isNew {
 			change = change.Undone()
 		}
